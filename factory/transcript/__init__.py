@@ -1,0 +1,1 @@
+"""Messages and their parts, the Mind protocol, and the archive's files."""

@@ -1,0 +1,61 @@
+"""The archive: one file for each committed batch of a session, written once and never changed."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from factory.errors import BadInput
+from factory.transcript.messages import Message
+
+FORMAT = "factory-archive"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The messages that a session gained since its last commit."""
+
+    # Session names repeat between runs. This tells one run's from another's, and is the same in a replay.
+    run: str
+    session: str
+    # Counts the session's batches from 1.
+    index: int
+    # Counts all batches of the run from 1, in the order in which they were committed.
+    order: int
+    agent: str
+    role: str
+    mind: str
+    tasks: tuple[str, ...]
+    messages: tuple[Message, ...]
+
+    @property
+    def id(self) -> str:
+        return f"{self.order:05}-{self.session}"
+
+
+def commit(archive: Path, batch: Batch) -> Path:
+    """Makes the batch durable. A reader sees all of the file or none of it."""
+    header = {"format": FORMAT, "version": VERSION, **vars(batch)}
+    del header["messages"]
+    lines = [header, *(message.to_json() for message in batch.messages)]
+    path = archive / f"{batch.id}.jsonl"
+    partial = path.with_suffix(".partial")
+    with partial.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(line) + "\n" for line in lines)
+        file.flush()
+        os.fsync(file.fileno())
+    return partial.replace(path)
+
+
+def read_batch(path: Path) -> Batch:
+    try:
+        header, *records = (json.loads(line) for line in path.read_bytes().splitlines() if line.strip())
+        if header.pop("format") != FORMAT:
+            raise ValueError("its first line names another format")
+        if (version := header.pop("version")) > VERSION:
+            raise ValueError(f"it has format version {version}, from a newer release of factory")
+        messages = tuple(map(Message.from_json, records))
+        return Batch(**{**header, "tasks": tuple(header["tasks"])}, messages=messages)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise BadInput(f"{path}: not a readable session batch: {error}") from None

@@ -1,0 +1,47 @@
+"""What a mind is: a function from a context to a reply."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from factory.transcript.messages import Message, ToolCall, part_from_json, part_to_json
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    # A JSON Schema for the arguments. Keep it flat: grammars drop what they cannot express.
+    parameters: Mapping[str, Any]
+    # The reply must call this tool. It is how a caller asks for JSON under a schema.
+    required: bool = False
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    # `length`: cut off at the output limit. `overflow`: the context did not fit, so there is no reply.
+    stop: Literal["done", "length", "overflow"] = "done"
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "calls": [part_to_json(call) for call in self.calls]}
+
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any]) -> "Reply":
+        calls = tuple(part for part in map(part_from_json, record["calls"]) if isinstance(part, ToolCall))
+        return cls(
+            record["text"], calls, record["prompt_tokens"], record["completion_tokens"], record["stop"]
+        )
+
+
+class Mind(Protocol):
+    """Keeps no state between calls, and may be called from several threads at once."""
+
+    def respond(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Reply: ...
+
+
+class MindUnavailable(Exception):
+    """The model cannot be reached, or refuses every request. The run stops, and can be resumed."""
