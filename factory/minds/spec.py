@@ -1,0 +1,128 @@
+"""The text after `--mind`, and the mind that it names."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Literal, cast
+from urllib.parse import urlsplit
+
+from factory.errors import BadInput, unknown
+from factory.transcript.mind import Mind
+
+if TYPE_CHECKING:
+    from factory.minds.simulated.bank import Bank
+
+Kind = Literal["simulated", "llama", "openai", "pi", "custom"]
+
+FORMS = "simulated[:PROFILE], llama:FILE.gguf, openai:URL, pi:URL or FILE.py:Class"
+_EXAMPLE_URL = "http://127.0.0.1:8080/v1"
+_BUILT_IN = ("simulated", "llama", "openai", "pi")
+
+
+@dataclass(frozen=True)
+class MindSpec:
+    kind: Kind
+    # A profile, a file, a URL with perhaps `#MODEL`, or the reference to a user's class.
+    argument: str = ""
+
+    @property
+    def url(self) -> str:
+        return self.argument.partition("#")[0].rstrip("/")
+
+    @property
+    def model(self) -> str:
+        """The model named after `#`. When empty, the server's first is used."""
+        return self.argument.partition("#")[2]
+
+    @property
+    def label(self) -> str:
+        """A name for logs. It holds no folder, host or port, so it is the same on every machine."""
+        if self.kind in ("openai", "pi"):
+            detail = PurePath(self.model).name if self.model.startswith("/") else self.model
+        else:
+            detail = PurePath(self.argument).name
+        if self.kind == "custom":
+            return detail
+        return f"{self.kind}:{detail}" if detail else self.kind
+
+
+def parse_spec(text: str) -> MindSpec:
+    """Checks the form alone: it opens no model and sends no request."""
+    text = text.strip()
+    head, _, argument = text.partition(":")
+    kind, argument = head.strip().lower(), argument.strip()
+    if kind == "simulated":
+        return MindSpec("simulated", argument)
+    if kind == "llama":
+        if not argument:
+            raise BadInput("the llama mind needs a model file, as in llama:model.gguf")
+        return MindSpec("llama", argument)
+    if kind in ("openai", "pi"):
+        spec = MindSpec(cast(Kind, kind), argument)
+        _check_url(spec)
+        return spec
+    if re.fullmatch(r".+\.py:\w+", text):
+        return MindSpec("custom", text)
+    if kind in ("http", "https"):
+        raise BadInput(f"a URL needs its kind of mind in front, as in openai:{_EXAMPLE_URL}")
+    if text.lower().endswith(".gguf") and not argument:
+        raise BadInput(f"a model file needs its kind of mind in front: llama:{text}")
+    if text.endswith(".py"):
+        raise BadInput(f"name the class too, as in {text}:MyMind")
+    installed = _installed_minds()
+    if text in installed:
+        return MindSpec("custom", text)
+    raise BadInput(f"{unknown('mind', head, [*_BUILT_IN, *installed])}\na mind is {FORMS}")
+
+
+def build_mind(
+    text: str,
+    *,
+    seed: int = 0,
+    window_tokens: int = 98304,
+    max_reply_tokens: int = 4096,
+    bank: "Bank | None" = None,
+) -> Mind:
+    """Only the simulated mind is given the bank. For `pi:` this is the model that Pi talks to."""
+    spec = parse_spec(text)
+    if spec.kind == "simulated":
+        from factory.minds.simulated.mind import SimulatedMind
+        from factory.minds.simulated.profile import load_profile
+
+        return SimulatedMind(bank, load_profile(spec.argument), seed)
+    if spec.kind == "llama":
+        from factory.minds.llama import LlamaMind
+
+        return LlamaMind(Path(spec.argument).expanduser(), seed, window_tokens, max_reply_tokens)
+    if spec.kind == "custom":
+        from factory.extensions import load
+
+        return cast(Mind, load("mind", spec.argument)())
+    from factory.minds.openai.mind import OpenAIMind
+
+    return OpenAIMind(spec.url, spec.model, seed=seed, max_reply_tokens=max_reply_tokens)
+
+
+def _check_url(spec: MindSpec) -> None:
+    # No message repeats the URL, because a faulty one may hold a key.
+    needs = f"the {spec.kind} mind needs a URL"
+    example = f"as in {spec.kind}:{_EXAMPLE_URL}"
+    try:
+        parts = urlsplit(spec.url)
+        port = parts.port
+    except ValueError:
+        raise BadInput(f"{needs} with a valid host and port, {example}") from None
+    if parts.scheme not in ("http", "https") or not parts.hostname or port == 0:
+        raise BadInput(f"{needs} that starts with http:// or https:// and a host, {example}")
+    if "@" in parts.netloc or parts.query:
+        raise BadInput(f"{needs} with no password or query; put the key in FACTORY_API_KEY")
+    if re.search(r"[\x00-\x20\x7f]", spec.url):
+        raise BadInput(f"{needs} with no spaces, {example}")
+    if not parts.path.endswith("/v1"):
+        raise BadInput(f"{needs} that ends in /v1, {example}; add #MODEL to name a model")
+
+
+def _installed_minds() -> list[str]:
+    from importlib.metadata import entry_points
+
+    return [entry.name for entry in entry_points(group="factory.minds")]
