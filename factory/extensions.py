@@ -1,0 +1,49 @@
+"""Loads a user's class from `FILE.py:Class`, or by name from the entry points `factory.KINDs`."""
+
+import sys
+import traceback
+import types
+from collections.abc import Iterable
+from hashlib import sha256
+from pathlib import Path
+
+from factory.errors import BadInput, unknown
+from factory.userfiles import read_text
+
+
+def split_file_reference(reference: str) -> tuple[Path, str] | None:
+    file, _, name = reference.rpartition(":")
+    return (Path(file), name) if file.endswith(".py") else None
+
+
+def load(kind: str, reference: str, built_in: Iterable[str] = ()) -> type:
+    """`built_in` are the caller's own names, which a misspelling may have meant."""
+    if in_file := split_file_reference(reference):
+        return _from_file(*in_file)
+    from importlib.metadata import entry_points
+
+    installed = {entry.name: entry for entry in entry_points(group=f"factory.{kind}s")}
+    if reference not in installed:
+        known = [*built_in, *installed]
+        raise BadInput(f"{unknown(kind, reference, known)} For a class of your own, write FILE.py:Class.")
+    loaded: type = installed[reference].load()
+    return loaded
+
+
+def _from_file(path: Path, name: str) -> type:
+    source = read_text(path)
+    module_name = f"factory_extension_{sha256(source.encode()).hexdigest()[:16]}"
+    if module_name not in sys.modules:
+        module = sys.modules[module_name] = types.ModuleType(module_name)
+        module.__file__ = str(path)
+        try:
+            exec(compile(source, str(path), "exec"), vars(module))
+        except Exception as error:
+            del sys.modules[module_name]
+            frames = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+            line = frames[-1] if frames else getattr(error, "lineno", 1)
+            raise BadInput(f"{path}:{line}: {type(error).__name__}: {error}") from None
+    classes = {key: value for key, value in vars(sys.modules[module_name]).items() if isinstance(value, type)}
+    if name not in classes:
+        raise BadInput(f"{path}: {unknown('class', name, classes)}")
+    return classes[name]

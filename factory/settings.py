@@ -1,0 +1,160 @@
+"""Every setting of a run. Each can be given as `--set KEY=VALUE`, in a scenario, or as an experiment's factor."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from factory.errors import BadInput, unknown
+from factory.userfiles import Record, validate
+
+FAULT_KINDS = (
+    "session-loss",
+    "session-crash",
+    "session-hang",
+    "session-overflow",
+    "reset",
+    "reset-unwarned",
+    "scratch-loss",
+    "learner-kill",
+    "model-outage",
+    "mail-late",
+    "mail-doubled",
+)
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    rate: float = 0.0
+    at_seconds: float | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Fault":
+        timed = "@" in text
+        kind, _, figure = text.strip().lower().partition("@" if timed else ":")
+        if kind not in FAULT_KINDS:
+            raise ValueError(unknown("fault", kind, FAULT_KINDS))
+        try:
+            value = float(figure)
+        except ValueError:
+            value = math.nan
+        if not 0 <= value <= (1e9 if timed else 1):
+            raise ValueError(f"{text!r} must be KIND:RATE, with a rate from 0 to 1, or KIND@SECONDS")
+        return cls(kind, at_seconds=value) if timed else cls(kind, rate=value)
+
+
+def _listed(value: Any) -> Any:
+    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+Guard = Literal["done-needs-push", "push-needs-green"]
+Count = Annotated[int, Field(ge=1)]
+Seconds = Annotated[float, Field(ge=0, le=1e9)]
+Rate = Annotated[float, Field(ge=1e-3)]
+
+
+class Settings(Record):
+    seed: int = 1
+
+    shape: str = "per-task"
+    shapes: dict[str, str] = Field(default={}, description="A shape for a role or a named agent.")
+    shape_options: dict[str, float] = Field(default={}, description="Handed to every shape.")
+    workspace: Literal["clone", "worktree"] = "clone"
+    carry: Literal["nothing", "handoff", "thread", "transcript"] = "nothing"
+    reinject: bool = True
+    window_tokens: Annotated[int, Field(ge=512)] = 98_304
+    # Compaction starts this far below the window, and keeps this much of the tail: Pi's defaults.
+    # In a small window each is held to a quarter of it.
+    reserve_tokens: Count = 16_384
+    keep_recent_tokens: Count = 20_000
+    max_reply_tokens: Count = 4_096
+    max_output_characters: Annotated[int, Field(ge=200)] = 8_000
+
+    mind: str = "simulated"
+    minds: dict[str, str] = Field(default={}, description="A mind for a role or a named agent.")
+    profile: dict[str, float] = Field(default={}, description="Overrides of the simulated mind's profile.")
+
+    learning: Literal["none", "self", "per-turn", "learner"] = "learner"
+    sharing: Literal["private", "role", "team"] = "private"
+    extractor: str = ""
+    learner_trigger: Literal["commit", "sessions", "need", "idle"] = "commit"
+    learner_every_sessions: Count = 5
+    learner_hardware: Literal["shared", "own"] = "shared"
+    learner_reply_tokens: Count = 300
+    commit_early: bool = False
+    consolidate_at_tokens: Annotated[int, Field(ge=0)] = 0
+    resume_from_archive: bool = False
+
+    slots: Count = 2
+    prompt_tokens_per_second: Rate = 100.0
+    generated_tokens_per_second: Rate = 6.0
+    prompt_cache_tokens: Annotated[int, Field(ge=0)] = 262_144
+    tool_seconds: Seconds = 2.0
+
+    max_turns: Count = 20_000
+    max_turns_per_batch: Count = 120
+    max_mails_per_need: Count = 80
+    max_sim_seconds: Seconds = 30 * 86_400.0
+    max_tokens: Annotated[int, Field(ge=0)] = 0
+    stop_after_tasks: Annotated[int, Field(ge=0)] = 0
+    patience_seconds: Seconds = 1_800.0
+    max_reminders: Annotated[int, Field(ge=0)] = 3
+
+    command_timeout_seconds: Rate = 120.0
+    command_memory_megabytes: Annotated[int, Field(ge=64)] = 2_048
+
+    guards: Annotated[tuple[Guard, ...], BeforeValidator(_listed)] = ()
+    faults: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    fault_seconds: Seconds = 1_800.0
+
+    @field_validator("faults")
+    @classmethod
+    def _faults_parse(cls, faults: tuple[str, ...]) -> tuple[str, ...]:
+        for fault in faults:
+            Fault.parse(fault)
+        return faults
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nest_dotted_keys(cls, table: Any) -> Any:
+        return merged({}, table) if isinstance(table, Mapping) else table
+
+    @property
+    def compact_at_tokens(self) -> int:
+        return self.window_tokens - min(self.reserve_tokens, self.window_tokens // 4)
+
+    def shape_of(self, name: str, role: str) -> str:
+        return self.shapes.get(name) or self.shapes.get(role) or self.shape
+
+    def mind_of(self, name: str, role: str) -> str:
+        return self.minds.get(name) or self.minds.get(role) or self.mind
+
+    def changed(self, changes: Mapping[str, Any], source: str = "settings") -> "Settings":
+        return validate(merged(self.model_dump(), changes), Settings, source)
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` on top. A table merges, and `shapes.lead` names one key of it."""
+    result = dict(base)
+    for dotted, value in changes.items():
+        key, _, inner = str(dotted).strip().partition(".")
+        key = key.lower().replace("-", "_")
+        value = {inner: value} if inner else value
+        old = result.get(key)
+        result[key] = {**old, **value} if isinstance(old, Mapping) and isinstance(value, Mapping) else value
+    return result
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    """`KEY=VALUE` from the command line. Values stay text, which the settings convert, but for JSON lists."""
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise BadInput(f"--set {text}: expected KEY=VALUE")
+    try:
+        return key, json.loads(value) if value.startswith("[") else value.strip()
+    except (ValueError, RecursionError):
+        raise BadInput(f"--set {text}: the list is not valid JSON; commas alone also work") from None

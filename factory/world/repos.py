@@ -1,0 +1,166 @@
+"""The bare origin and its clones. Nothing of the user's git configuration reaches them."""
+
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pygit2
+from pygit2.enums import ConfigLevel, FileMode, RepositoryOpenFlag
+
+from factory.errors import BadInput
+from factory.transcript.mail import address_of
+from factory.world.clock import date_at
+
+BRANCH = "main"
+# `git pull` writes the remote's address into messages, so it must not depend on where the run lives.
+ORIGIN_FROM_CLONE = "../../../origin.git"
+
+_CONFIG = {
+    "pull.rebase": "true",
+    "push.default": "upstream",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+    "receive.autogc": "false",
+    "core.fsync": "none",
+    "core.quotepath": "false",
+    "advice.skippedCherryPicks": "false",
+    "init.defaultBranch": BRANCH,
+}
+
+# libgit2 reads ~/.gitconfig whatever the environment says.
+for _level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
+    pygit2.settings.search_path[_level] = ""
+
+
+def git_environment(author: str, seconds: float, **config: str) -> dict[str, str]:
+    date = f"{int(date_at(seconds).timestamp())} +0000"
+    environment = {
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_ATTR_NOSYSTEM": "1",
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_EDITOR": "true",
+        "GIT_PAGER": "cat",
+        "GIT_CONFIG_COUNT": str(len(_CONFIG) + len(config)),
+    }
+    for index, (key, value) in enumerate({**_CONFIG, **config}.items()):
+        environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    for who in ("AUTHOR", "COMMITTER"):
+        environment |= {f"GIT_{who}_NAME": author, f"GIT_{who}_EMAIL": address_of(author)}
+        environment[f"GIT_{who}_DATE"] = date
+    return environment
+
+
+@dataclass(frozen=True)
+class CloneState:
+    head: str | None = None
+    tracking: str | None = None
+    dirty: bool | None = None
+
+
+def clone_state(clone: Path) -> CloneState:
+    """Read in process, which is for clones that only a trusted mind has written to."""
+    try:
+        repository = open_repository(clone)
+        tracking = repository.references.get(f"refs/remotes/origin/{BRANCH}")
+        dirty = bool(repository.status(untracked_files="normal"))
+        return CloneState(str(repository.head.target), str(tracking.target) if tracking else None, dirty)
+    except (pygit2.GitError, KeyError, OSError):
+        return CloneState()
+
+
+def open_repository(path: Path) -> pygit2.Repository:
+    return pygit2.Repository(str(path), flags=RepositoryOpenFlag.NO_SEARCH)
+
+
+class Origin:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.repository = open_repository(path)
+
+    @classmethod
+    def create(cls, path: Path, files: Path, author: str) -> "Origin":
+        _git(path.parent, "init", "--bare", "--template=", path.name)
+        with (path / "config").open("a") as config:
+            config.write("[receive]\n\tdenyDeletes = true\n\tfsckObjects = true\n")
+        origin = cls(path)
+        origin.commit_files(files, author, "Start the project", seconds=0)
+        return origin
+
+    @property
+    def head(self) -> str:
+        return str(self.repository.references[f"refs/heads/{BRANCH}"].target)
+
+    def contains(self, commit: str, tip: str | None = None) -> bool:
+        tip = tip or self.head
+        return commit == tip or (commit in self.repository and self.repository.descendant_of(tip, commit))
+
+    def commit_count(self) -> int:
+        return sum(1 for _ in self.repository.walk(self.head))
+
+    def clone(self, target: Path) -> None:
+        from git import GitConfigParser
+
+        # A hard link would let an agent write through its clone into origin.
+        _git(target.parent, "clone", "--no-hardlinks", "--template=", str(self.path), target.name)
+        with GitConfigParser(target / ".git" / "config", read_only=False) as config:
+            config.set_value('remote "origin"', "url", ORIGIN_FROM_CLONE)
+
+    def commit_files(self, folder: Path, author: str, message: str, seconds: float) -> None:
+        """Commits a folder's files over the branch, as someone outside the team would push them."""
+        index = pygit2.Index()
+        parents = [] if self.repository.head_is_unborn else [self.head]
+        for parent in parents:
+            index.read_tree(self.repository[parent].peel(pygit2.Tree))
+        for path in sorted(folder.rglob("*")):
+            name = path.relative_to(folder)
+            if path.is_symlink():
+                content, mode = os.fsencode(path.readlink()), FileMode.LINK
+            elif path.is_file() and not {".git", "__pycache__"} & set(name.parts):
+                content = path.read_bytes()
+                mode = FileMode.BLOB_EXECUTABLE if path.stat().st_mode & 0o100 else FileMode.BLOB
+            else:
+                continue
+            index.add(pygit2.IndexEntry(name.as_posix(), self.repository.create_blob(content), mode))
+        who = pygit2.Signature(author, address_of(author), int(date_at(seconds).timestamp()), 0)
+        tree = index.write_tree(self.repository)
+        self.repository.create_commit(f"refs/heads/{BRANCH}", who, who, message + "\n", tree, [*parents])
+
+    def export(self, commit: str, target: Path) -> None:
+        """Writes a commit's files, with no filter, hook or attribute having a say."""
+        _write_tree(self.repository[commit].peel(pygit2.Tree), target)
+
+
+def _write_tree(tree: pygit2.Tree, folder: Path) -> None:
+    folder.mkdir()
+    for entry in tree:
+        name = entry.name or "."
+        path = folder / name
+        if name.lower() in (".", "..", ".git") or "/" in name or os.path.lexists(path):
+            continue
+        if isinstance(entry, pygit2.Tree):
+            _write_tree(entry, path)
+        elif isinstance(entry, pygit2.Blob) and entry.filemode == FileMode.LINK:
+            path.symlink_to(os.fsdecode(entry.data))
+        elif isinstance(entry, pygit2.Blob):
+            path.write_bytes(entry.data)
+            if entry.filemode == FileMode.BLOB_EXECUTABLE:
+                path.chmod(0o755)
+
+
+def git_program() -> str:
+    if program := shutil.which("git"):
+        return program
+    raise BadInput("git is not installed, or not on PATH")
+
+
+def _git(folder: Path, *arguments: str) -> None:
+    program = git_program()
+    from git import Git
+
+    # GitPython adds to the caller's environment; `env -i` replaces it.
+    environment = {**git_environment("factory", 0), "PATH": os.defpath, "HOME": tempfile.gettempdir()}
+    assignments = [f"{key}={value}" for key, value in environment.items()]
+    Git(folder).execute(["env", "-i", *assignments, program, *arguments])

@@ -1,0 +1,163 @@
+"""Runs commands with a fixed environment and limits on time, memory and output, in the sandbox if there is one."""
+
+import os
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from factory.settings import Settings
+from factory.world import sandbox
+from factory.world.normalise import normalise
+from factory.world.pushdoor import PushDoor
+from factory.world.repos import git_program
+from factory.world.sandbox import Mount
+
+# Where commands, and so minds, believe that the run's folder is.
+ROOT = "/factory"
+MAX_OUTPUT_BYTES = 4 * 1024 * 1024
+MAX_FILE_BYTES = 1024**3
+TIMED_OUT = 124
+
+
+@dataclass(frozen=True)
+class Outcome:
+    exit_code: int
+    output: str
+
+
+@dataclass(frozen=True)
+class Room:
+    """What one command may see. Paths are the real ones, below `root`, which the command knows as ROOT."""
+
+    root: Path
+    folder: Path
+    home: Path
+    read_only: tuple[Path, ...] = ()
+
+
+class Shell:
+    def __init__(
+        self, settings: Callable[[], Settings], sandboxed: bool, toolchain: Sequence[str] = ()
+    ) -> None:
+        """`toolchain` lists folders, such as a virtual environment, that commands may read and run from."""
+        self._settings = settings
+        self.sandboxed = sandboxed
+        self.scratch = Path(tempfile.mkdtemp(prefix="factory-")).resolve()
+        # `python3` is the interpreter that the manifest names, without this process's packages.
+        python = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+        programs = self.scratch / "bin"
+        programs.mkdir()
+        git = Path(git_program()).resolve()
+        for name, program in (("python", python), ("python3", python), ("git", git)):
+            (programs / name).symlink_to(program)
+        self._prefix = Path(sys.base_prefix).resolve()
+        installed = [self._prefix, git.parent.parent, *map(Path, toolchain)]
+        self._mounts = [
+            Mount(p, str(p)) for p in installed if not p.is_relative_to("/usr") and p != Path("/")
+        ]
+        self._mounts.append(Mount(programs, f"{ROOT}/bin"))
+        own = f"{ROOT}/bin" if sandboxed else str(programs)
+        self._path = ":".join(
+            [*(f"{folder}/bin" for folder in toolchain), own, "/usr/local/bin:/usr/bin:/bin"]
+        )
+
+    def run(
+        self,
+        command: Sequence[str],
+        room: Room,
+        environment: Mapping[str, str] | None = None,
+        door: PushDoor | None = None,
+    ) -> Outcome:
+        if any("\0" in argument for argument in command):
+            return Outcome(126, "A command cannot hold a NUL character.")
+        try:
+            process = subprocess.Popen(
+                self.command_line(command, room, door),
+                cwd="/" if self.sandboxed else room.folder,
+                env={**self.environment(room), **(environment or {})},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+                umask=0o022,
+            )
+        except (OSError, UnicodeError) as error:
+            return Outcome(126, f"The command could not start: {getattr(error, 'strerror', error)}")
+        try:
+            raw, exit_code = self._collect(process, door)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            with process:  # closes the pipe and reaps it
+                pass
+            if door:
+                door.hang_up()
+        return Outcome(exit_code, self.tidy(raw.decode(errors="replace"), room))
+
+    def tidy(self, output: str, room: Room) -> str:
+        for real, shown in ((room.root, ROOT), (self.scratch, ROOT), (self._prefix, "/usr")):
+            output = output.replace(str(real), shown)
+        return normalise(output)
+
+    def command_line(self, command: Sequence[str], room: Room, door: PushDoor | None = None) -> list[str]:
+        kilobytes = self._settings().command_memory_megabytes * 1024
+        limits = (
+            f'ulimit -d {kilobytes} 2>/dev/null; ulimit -c 0; ulimit -f {MAX_FILE_BYTES // 512}; exec "$@"'
+        )
+        limited = ["/bin/sh", "-c", limits, "sh", *command]
+        if not self.sandboxed:
+            return limited
+        mounts = [*self._mounts, Mount(room.home, self.seen(room.home, room), writable=True)]
+        mounts += [Mount(path, self.seen(path, room)) for path in room.read_only]
+        if door:
+            mounts.append(Mount(door.folder, f"{ROOT}/door"))
+        return sandbox.wrap(limited, mounts, self.seen(room.folder, room))
+
+    def environment(self, room: Room) -> dict[str, str]:
+        return {
+            "PATH": self._path,
+            "HOME": self.seen(room.home, room),
+            "LC_ALL": "C.UTF-8",
+            "TZ": "UTC",
+            "TERM": "dumb",
+            "NO_COLOR": "1",
+            "PYTHONHASHSEED": "0",
+            # A same-size rewrite within one second would run the stale bytecode.
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "GIT_CEILING_DIRECTORIES": self.seen(room.root, room),
+        }
+
+    def seen(self, path: Path, room: Room) -> str:
+        """A real path as a command must spell it."""
+        return ROOT + str(path)[len(str(room.root)) :] if self.sandboxed else str(path)
+
+    def close(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def _collect(self, process: subprocess.Popen[bytes], door: PushDoor | None) -> tuple[bytes, int]:
+        assert process.stdout
+        pipe = process.stdout.fileno()
+        limit = self._settings().command_timeout_seconds
+        deadline = time.monotonic() + limit
+        output = bytearray()
+        while (left := deadline - time.monotonic()) > 0:
+            ready, _, _ = select.select([pipe, door.bell] if door else [pipe], [], [], min(left, 0.25))
+            if door and door.bell in ready:
+                door.answer()
+            if pipe in ready and (chunk := os.read(pipe, 65_536)):
+                output += chunk
+                if len(output) > MAX_OUTPUT_BYTES:
+                    return bytes(output[:MAX_OUTPUT_BYTES]) + b"\n[stopped: too much output]", TIMED_OUT
+            elif pipe in ready or process.poll() is not None:
+                with suppress(subprocess.TimeoutExpired):
+                    code = process.wait(left)
+                    return bytes(output), code if code >= 0 else 128 - code
+        return bytes(output) + f"\n[stopped after the limit of {limit:g} seconds]".encode(), TIMED_OUT
