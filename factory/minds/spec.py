@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Literal, cast
 from urllib.parse import urlsplit
 
+from factory import extensions
 from factory.errors import BadInput, unknown
 from factory.transcript.mind import Mind
 
@@ -95,12 +96,20 @@ def build_mind(
 
         return LlamaMind(Path(spec.argument).expanduser(), seed, window_tokens, max_reply_tokens)
     if spec.kind == "custom":
-        from factory.extensions import load
-
-        return cast(Mind, load("mind", spec.argument)())
+        return _build_custom(spec.argument)
     from factory.minds.openai.mind import OpenAIMind
 
     return OpenAIMind(spec.url, spec.model, seed=seed, max_reply_tokens=max_reply_tokens)
+
+
+def _build_custom(reference: str) -> Mind:
+    mind_class = extensions.load("mind", reference)
+    if not hasattr(mind_class, "respond"):
+        raise BadInput(f"{reference}: a mind needs a method respond(messages, tools)")
+    try:
+        return cast(Mind, mind_class())
+    except Exception as error:
+        raise BadInput(f"{reference}: cannot be made with no arguments: {error!r}") from None
 
 
 def _check_url(spec: MindSpec) -> None:
