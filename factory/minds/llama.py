@@ -1,8 +1,10 @@
 """A GGUF model in this process, through llama-cpp-python."""
 
+import io
 import json
 import threading
 from collections.abc import Sequence
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -66,9 +68,11 @@ def _load(path: Path, window_tokens: int) -> Any:
     except ImportError:
         raise BadInput(f"the llama mind needs llama-cpp-python, which compiles: {INSTALL}") from None
     try:
-        metadata = Llama(str(path), vocab_only=True, verbose=False).metadata
-        trained = metadata.get(f"{metadata['general.architecture']}.context_length", window_tokens)
-        return Llama(str(path), n_ctx=min(window_tokens, int(trained)), n_gpu_layers=-1, verbose=False)
+        # It warns of the window's size even when told to be quiet.
+        with redirect_stderr(io.StringIO()):
+            metadata = Llama(str(path), vocab_only=True, verbose=False).metadata
+            trained = metadata.get(f"{metadata['general.architecture']}.context_length", window_tokens)
+            return Llama(str(path), n_ctx=min(window_tokens, int(trained)), n_gpu_layers=-1, verbose=False)
     except (ValueError, KeyError):
         causes = "it may be cut short, newer than llama-cpp-python, or too large for memory"
         raise BadInput(f"{path}: llama.cpp cannot load this model; {causes}") from None
