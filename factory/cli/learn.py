@@ -1,0 +1,111 @@
+"""`factory learn`: read sessions into a memory."""
+
+import argparse
+import sys
+import time
+import uuid
+from dataclasses import asdict
+from pathlib import Path
+
+from factory.cli.output import complain, inert, say, say_json
+from factory.errors import BadInput
+from factory.learner.extractors import PLAIN, build_extractor
+from factory.learner.importers import session_files
+from factory.learner.learning import learn
+from factory.learner.passage import Extractor
+from factory.learner.report import Report
+from factory.memory.store import Memory
+from factory.memory.words import digest
+
+POLL_SECONDS = 1.0
+MAX_LESSONS_SHOWN = 40
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="a run, a session file or a folder"
+    )
+    parser.add_argument("--memory", type=Path, required=True, metavar="DIR", help="made if it does not exist")
+    parser.add_argument("--follow", action="store_true", help="keep learning as files appear and grow")
+    parser.add_argument(
+        "--embed", action="store_true", help="keep vectors from now on (needs the embeddings extra)"
+    )
+    add_extractor_argument(parser)
+    parser.add_argument("--json", action="store_true", help="with --follow, the totals are printed at Ctrl-C")
+
+
+def add_extractor_argument(parser: argparse.ArgumentParser) -> None:
+    purpose = "plain (the default, no model), a mind such as openai:URL, or FILE.py:Class"
+    parser.add_argument("--extractor", default=PLAIN, metavar="SPEC", help=purpose)
+
+
+def extractor_for(args: argparse.Namespace) -> Extractor:
+    replies = args.memory / "replies" / f"{digest(args.extractor)}.jsonl"
+    return build_extractor(args.extractor, replies)
+
+
+def main(args: argparse.Namespace) -> int:
+    files = _files(args)
+    if not files and not args.follow:
+        raise BadInput(f"no session files (*.jsonl) in {', '.join(map(str, args.paths))}")
+    extractor = extractor_for(args)
+    with Memory.open(args.memory, create=True) as memory:
+        if args.embed:
+            from factory.memory import embeddings
+
+            embeddings.refresh(memory.db, embeddings.model_of(memory.db) or embeddings.DEFAULT_MODEL)
+        if args.follow:
+            return _follow(memory, extractor, args)
+        report = learn(memory, files, extractor, on_task=_show_progress)
+    show(report, args.json)
+    unreadable = report.failed == len(files) and not any(
+        "extraction failed" in error for error in report.errors
+    )
+    return 2 if unreadable else int(report.failed > 0)
+
+
+def show(report: Report, as_json: bool) -> None:
+    if sys.stderr.isatty():
+        print("\r\x1b[K", end="", file=sys.stderr)
+    for error in report.errors:
+        complain(error)
+    if report.lines_skipped:
+        complain(f"skipped {report.lines_skipped} line(s) that are not session records")
+    if as_json:
+        say_json(asdict(report))
+        return
+    for lesson in report.lessons[:MAX_LESSONS_SHOWN]:
+        say(f"{lesson.change:<8}{lesson.id:<25}{lesson.text}")
+    if len(report.lessons) > MAX_LESSONS_SHOWN:
+        say(f"and {len(report.lessons) - MAX_LESSONS_SHOWN} more; `factory memory list` prints them")
+    say(
+        f"Sessions: {report.sessions_new} new, {report.sessions_seen} seen before, {report.failed} failed. "
+        f"Items: {report.added} added, {report.updated} updated, {report.retired} retired."
+    )
+
+
+def _files(args: argparse.Namespace) -> list[Path]:
+    own = args.memory.resolve() / "replies"
+    return [file for file in session_files(args.paths) if file.resolve().parent != own]
+
+
+def _follow(memory: Memory, extractor: Extractor, args: argparse.Namespace) -> int:
+    """Ends at Ctrl-C. Every round is part of one request, so its report is the total."""
+    request = uuid.uuid4().hex
+    shown = Report()
+    try:
+        while True:
+            report = learn(memory, _files(args), extractor, request if args.json else None, retry=False)
+            if not args.json and (report.added or report.updated or report.retired or report.failed):
+                show(report, as_json=False)
+            shown = report
+            time.sleep(POLL_SECONDS)
+    except KeyboardInterrupt:
+        if args.json:
+            show(shown, as_json=True)
+        return 0
+
+
+def _show_progress(path: Path) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\x1b[Klearning {inert(path.name)[:60]}", end="", file=sys.stderr, flush=True)

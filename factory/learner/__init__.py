@@ -1,0 +1,1 @@
+"""The learner: its process, its queue, its stages and its importers."""

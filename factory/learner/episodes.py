@@ -1,0 +1,66 @@
+"""Episodes: what was said and done, in pieces small enough to recall."""
+
+from collections.abc import Iterator, Sequence
+
+from factory.learner import sentences
+from factory.learner.commands import Action
+from factory.learner.passage import Passage
+from factory.learner.recalled import Recalled, is_recall
+from factory.memory.lessons import Claim
+from factory.memory.words import one_line, terms
+
+MAX_EPISODE = 700
+MAX_OUTPUT = 300
+
+
+def episodes(passage: Passage, actions: Sequence[Action], recalled: Recalled) -> list[Claim]:
+    found = [*_said(passage, recalled), *_done(passage, actions)]
+    return sorted(found, key=lambda episode: episode.sources[0].message)
+
+
+def _said(passage: Passage, recalled: Recalled) -> Iterator[Claim]:
+    for said in passage.utterances:
+        if not said.entry.fresh:
+            continue
+        pieces = [""]
+        for sentence in sentences.split(" ".join(said.text.split())):
+            if said.heard or not recalled.is_echo(sentence, said.entry):
+                for part in _wrapped(sentence):
+                    if len(pieces[-1]) + len(part) > MAX_EPISODE:
+                        pieces.append("")
+                    pieces[-1] += f" {part}"
+        for piece in pieces:
+            if terms(piece):
+                yield Claim("episode", piece.strip(), (passage.source(said.entry),), said.speaker)
+
+
+def _wrapped(sentence: str) -> Iterator[str]:
+    while len(sentence) > MAX_EPISODE:
+        cut = sentence.rfind(" ", MAX_EPISODE // 2, MAX_EPISODE) + 1 or MAX_EPISODE
+        yield sentence[:cut].rstrip()
+        sentence = sentence[cut:]
+    yield sentence
+
+
+def _done(passage: Passage, actions: Sequence[Action]) -> Iterator[Claim]:
+    for action in actions:
+        if not action.entry.fresh or not action.finished or is_recall(action):
+            continue
+        arguments = action.call.arguments
+        command, path = one_line(action.command, 200), arguments.get("path") or arguments.get("file_path")
+        if action.command and action.failed:
+            errors = " ".join(line for _, line in action.errors[:2])
+            text = f"`{command}` failed, printing: {one_line(errors, MAX_OUTPUT)}"
+        elif action.command and (action.effect != "look" or len(action.output) <= MAX_OUTPUT):
+            text = (
+                f"`{command}` printed: {one_line(action.output, MAX_OUTPUT)}"
+                if action.output
+                else f"Ran `{command}`"
+            )
+        elif action.effect == "edit" and path and not action.failed:
+            text = f"Edited {one_line(path, 200)}"
+        elif not action.command and not path and action.output and action.call.name != "send_mail":
+            text = f"{action.call.name} returned: {one_line(action.output, MAX_OUTPUT)}"
+        else:
+            continue
+        yield Claim("episode", text, (passage.source(action.entry, output_of=action.call),))

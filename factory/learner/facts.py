@@ -1,0 +1,112 @@
+"""Facts and decisions: what was said to hold, and what was chosen and why."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from factory.learner.commands import Action
+from factory.learner.passage import Passage
+from factory.learner.sentences import prose
+from factory.memory.lessons import Claim
+from factory.memory.words import one_line, terms, word_set
+
+# Things without which access is refused.
+CREDENTIALS = "token|key|credentials?|password|certificate|secret|login|licen[cs]e|vpn"
+
+_CHOSE = re.compile(
+    r"""(?ix)\b(?:decided|decision:|opted|chose|settled\ on|agreed\ (?:to|on)
+    |(?:we|i|let's)(?:'ll|'re|'m|'ve|\ will|\ are|\ have)?\ (?:(?:go|going|went|stick|sticking)\ with
+    |(?:drop|dropp|remov|switch|replac|mov|pick|keep|revert|abandon|disabl)(?:e|ed|ing)?|kept|use|using))\b"""
+)
+_FORMAL = re.compile(r"(?i)\b(?:we (?:have )?(?:decided|agreed|settled on)|decision:)")
+_REASON = re.compile(r"(?i)\b(?:because|since|so that|due to|to avoid|as it|the reason|otherwise)\b")
+_LEAD_IN = re.compile(
+    r"""(?ix)^(?:(?:(?:ok|okay|so|also|and|but|note|fyi|btw|update|correction|actually|remember|heads\ up|it\ turns\ out|turns\ out
+    |it\ looks\ like|looks\ like|it\ seems|i\ (?:see|found|learned|noticed)|by\ the\ way|for\ the\ record|as\ of\ \w+)\b(?:\ that)?)[,:!]?\ (?:-\ )?)+"""
+)
+_STORED = r"(?:attached|stored|kept|located|defined|configured|set|saved|available|found|mounted|hosted|deployed|provided)"
+_STATEMENT = re.compile(
+    rf"""(?ix)(?P<subject>(?:[\w`'./:@-]+\ ){{1,7}}?)(?:(?:now|still|also|always|currently)\ )?(?:
+    (?P<needs>needs?|requires?|required|needed|expects|depends\ on)(?!\ to\b)
+    |(?P<at>(?:is|are|was|has\ been|can\ be)\ (?:(?:now|already|always)\ )?(?:{_STORED}\ (?:to|in|at|on|under|as|by|via)|in|at|on)
+    |(?:lives?|runs?|listens?|sits?)\ (?:now\ )?(?:in|at|on|under)|comes?\ from|(?:has\ |have\ |was\ )?moved\ (?:from\ .{{1,40}}?\ )?to)
+    |(?P<uses>uses?|(?:has\ )?(?:switched|migrated)\ (?:from\ \S+\ )?to)
+    |(?P<is>(?:is|are)(?:\ now)?(?:\ set\ to)?|(?:has\ |was\ )?changed\ (?:from\ \S+\ )?to|defaults\ to)
+    )\ (?P<value>.+)"""
+)
+_WE_CHANGED = re.compile(
+    r"(?i)(?:we|i)(?:'ve| have)? (moved|changed|switched|migrated) ((?:the|our) .{2,50}?)(?: from .{1,40}?)? to (.+)"
+)
+_NO_SUBJECT = word_set(
+    """i you we he she they it this that these those there here what which who when where why how if let let's now
+    all everything something nothing issue problem error fix result one it's that's i'm i'll i've please can to"""
+)
+_CLAUSE = re.compile(r"[:;,] (?:and |but |so )?| (?:because|but|so|and (?=the |it ))| [-\u2013\u2014] ")
+_VALUE_END = re.compile(r"(?i)[,;(]| (?:because|but|so|since|instead|now|from now|as of)\b|[.!]+$")
+_CONCRETE = re.compile(r"\d|`|\w[/._]\w|\b[A-Z]")
+_REFUSED = re.compile(
+    rf"(?i)\b(?:missing|requires?|needs?|no|without)(?: [\w-]+){{0,3}}?[ _]({CREDENTIALS})\b|({CREDENTIALS}) (?:is )?(?:required|missing|not set)"
+)
+
+
+def statements(passage: Passage) -> Iterator[Claim]:
+    for said in passage.utterances:
+        sentences = prose(said.text) if said.entry.fresh else ()
+        for sentence, following in zip(sentences, (*sentences[1:], ""), strict=False):
+            if sentence.endswith(("?", ":")):
+                continue
+            if decision := _decision(sentence, following):
+                yield Claim("decision", decision, (passage.source(said.entry, decision),), said.speaker)
+            if parts := parts_of(sentence):
+                subject, relation, value = parts
+                sources = (passage.source(said.entry, sentence),)
+                yield Claim(
+                    "fact", sentence, sources, said.speaker, subject=subject, relation=relation, value=value
+                )
+
+
+def refusals(passage: Passage, actions: Sequence[Action]) -> Iterator[Claim]:
+    """A call that was refused for want of a credential. Only that one word is taken from its output."""
+    for action in actions:
+        called = action.effect == "run" and action.entry.fresh and action.finished
+        refused = called and (action.failed or re.search(r"\b40[13]\b", action.output))
+        if refused and (found := _REFUSED.search(action.output)):
+            subject, needed = f"`{one_line(action.command, 120)}`", (found[1] or found[2]).lower()
+            sources = (passage.source(action.entry, found[0], output_of=action.call),)
+            yield Claim(
+                "fact",
+                f"{subject} needs a {needed}.",
+                sources,
+                subject=subject,
+                relation="needs",
+                value=needed,
+            )
+
+
+def parts_of(sentence: str) -> tuple[str, str, str] | None:
+    """A statement's subject, relation (`needs`, `at`, `uses` or `is`) and value."""
+    plain = _LEAD_IN.sub("", sentence.replace("**", ""))
+    if changed := _WE_CHANGED.match(plain):
+        relation = {"moved": "at", "changed": "is"}.get(changed[1].lower(), "uses")
+        return changed[2], relation, _VALUE_END.split(changed[3])[0]
+    for start in (0, *(clause.end() for clause in _CLAUSE.finditer(plain))):
+        found = _STATEMENT.match(plain, start)
+        if not found or not terms(subject := found["subject"].strip()):
+            continue
+        if _NO_SUBJECT.intersection(subject.lower().split()) or _CLAUSE.search(subject):
+            continue
+        relation = next(name for name in ("needs", "at", "uses", "is") if found[name])
+        value = _VALUE_END.split(found["value"])[0].strip()
+        short_and_concrete = len(value.split()) <= 5 and _CONCRETE.search(value)
+        if terms(value) and (relation != "is" or short_and_concrete):
+            return subject, relation, value
+    return None
+
+
+def _decision(sentence: str, following: str) -> str | None:
+    if not _CHOSE.search(sentence):
+        return None
+    if _REASON.search(sentence):
+        return sentence
+    if _REASON.match(following) or (following and _FORMAL.search(sentence) and following.startswith("It ")):
+        return f"{sentence} {following}"
+    return sentence if _FORMAL.search(sentence) else None

@@ -1,0 +1,57 @@
+"""Joins each tool call with its result, which comes on a later line, out of order or never."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from factory.learner.passage import MAX_OUTPUT, Entry, clip
+from factory.memory.words import digest
+from factory.transcript.messages import Message, ToolCall
+
+# A call whose result has not come within this many messages has none.
+MAX_WAITING = 64
+
+
+@dataclass(frozen=True)
+class Result:
+    call_id: str
+    output: str
+    failed: bool
+    line: int
+
+
+@dataclass
+class _Waiting:
+    entry: Entry
+    results: dict[str, Result] = field(default_factory=dict)
+
+    @property
+    def open_ids(self) -> list[str]:
+        return [c.id for c in self.entry.message.calls if c.output is None and c.id not in self.results]
+
+    def joined(self) -> Entry:
+        if not self.results:
+            return self.entry
+        old = self.entry.message
+        parts = tuple(
+            replace(part, output=result.output, failed=result.failed)
+            if isinstance(part, ToolCall) and (result := self.results.get(part.id))
+            else part
+            for part in old.parts
+        )
+        lines = {call_id: result.line for call_id, result in self.results.items()}
+        # A message that was read before its results were written is new again once they are.
+        mark = digest(self.entry.mark, len(lines))
+        return Entry(Message(old.role, parts, old.name, old.number, old.timestamp), mark, lines)
+
+
+def paired(stream: Iterable[Entry | Result]) -> Iterator[Entry]:
+    waiting: deque[_Waiting] = deque()
+    for found in stream:
+        if isinstance(found, Entry):
+            waiting.append(_Waiting(found))
+        elif caller := next((w for w in reversed(waiting) if found.call_id in w.open_ids), None):
+            caller.results[found.call_id] = replace(found, output=clip(found.output, MAX_OUTPUT - 8))
+        while waiting and (len(waiting) > MAX_WAITING or not waiting[0].open_ids):
+            yield waiting.popleft().joined()
+    yield from (left.joined() for left in waiting)

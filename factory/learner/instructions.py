@@ -1,0 +1,99 @@
+"""Rules, preferences and corrections. They come only from what was said to the agent."""
+
+import re
+from collections.abc import Iterator
+
+from factory.learner.passage import Passage, Utterance
+from factory.learner.sentences import prose
+from factory.memory.lessons import Claim, Kind
+from factory.memory.words import terms, word_set
+
+_OPENING = r"(?:^|[:;,\u2014] ?| - )(?:(?:and|but|also|so|ok|okay|oh|please|just|remember(?: to| that)?|note)[,:]? )*"
+_RULE = re.compile(
+    rf"""(?ix){_OPENING.replace(" ", "[ ]")}(?:always|never(?!\ (?:mind|seen|heard|been|thought|knew|had|\w+ed)\b)|do(?:n't|\ not)\ ever)\ (?!\w+ing\b)\w
+    |\b(?:from\ now\ on|going\ forward|in\ (?:the\ )?future,|next\ time,|as\ a\ rule)
+    |^(?:in\ (?:the\ )?future|next\ time)\b
+    |\b(?:must|should|shall|have\ to|need\ to|make\ sure\ (?:to|you))\ (?:always|never)\b
+    |^(?:in\ this\ \w+,?\ )?we\ (?:always|never)\ (?!\w+ed\b|had\b)
+    |^(?:please\ )?(?:whenever|every\ time|each\ time|before)\ you\b[^,]+,\ (?!i\b|it\b)
+    |^(?:please\ )?(?:use|run|keep|write|put|check|do\ not|don't)\b.*\b(?:every\ time|at\ all\ times|(?:before|after)\ (?:every|each)|in\ this\ (?:repo|project|codebase))\b
+    |^(?:please\ )?(?:do\ not|don't|stop)\b.*\b(?:again|any\ ?more|without\ \w+ing)\b"""
+)
+_PREFERENCE = re.compile(
+    r"""(?ix)\b(?:i|we)(?:'d|\ would)?(?:\ (?:really|much|generally|usually|strongly|still|actually|do|now))*
+    \ (?:prefer|rather\ (?:have|see|use)|(?:always|never)\ (?:want|like|use|expect|need)
+    |(?:like|want)\ (?:my|all|every)\b|(?:hate|dislike|can't\ stand)\ (?!that\b|it\b|to\b)
+    |like\ \S+(?:\ \S+)?\ (?:better|more\ than|over))|\bmy\ preference\b"""
+)
+_CORRECTION = re.compile(
+    r"""(?ix)^(?:no[,.!]|nope\b|wrong\b|actually,|that(?:'s|\ is)\ (?:not|wrong)|you\ (?:forgot|didn't|did\ not|missed|broke)
+    |i\ (?:said|told\ you|asked)|(?:please\ )?(?:don't|do\ not|stop)\ (?!worry|forget|give\ up))"""
+)
+_THING = r"[`'\"]?([\w+#.-]*[\w+#](?:\ (?:quotes|case|indentation))?)[`'\"]?"
+_DETERMINER = r"(?:(?:the|your|those|these|all|of|a|an|\d+|two|four)\ )*"
+# The first pattern names the rejected thing first; the others name it second.
+_SWAPS = [
+    re.compile(pattern, re.IGNORECASE | re.VERBOSE)
+    for pattern in (
+        rf"""\b(?:(?:chang|convert|switch|swapp?|replac|turn|reformatt?)(?:e|ed)?\ (?:(?:\S+\ ){{0,4}}?from\ )?){_DETERMINER}{_THING}
+        (?:\ (?:in|on)(?:\ \S+){{1,3}}?)?\ (?:back\ )?(?:to|with|into|for)\ {_DETERMINER}{_THING}""",
+        rf"{_THING}(?:\ (?:here|please|again|for\ \w+))?,?\ (?:instead\ of|rather\ than)\ {_DETERMINER}{_THING}",
+        rf"(?:\buse\ |\bwith\ |^|[,:]\ ){_THING}(?:\ (?:here|please|again|for\ \w+))?(?:,|\ and)?\ not\ {_DETERMINER}{_THING}",
+    )
+]
+_VAGUE = word_set("it this that them one thing no yes sure ok okay well sorry yet really")
+
+
+def instructions(passage: Passage) -> Iterator[Claim]:
+    for said in passage.utterances:
+        if said.heard and said.entry.fresh:
+            yield from _in_utterance(passage, said)
+
+
+def _in_utterance(passage: Passage, said: Utterance) -> Iterator[Claim]:
+    swaps: dict[tuple[str, str], str] = {}
+    for sentence in prose(said.text):
+        kind = _kind(sentence.replace("\u2019", "'"))
+        if kind:
+            yield Claim(kind, sentence, (passage.source(said.entry, sentence),), said.speaker)
+        if kind in (None, "correction") and (swap := _swap(sentence)):
+            swaps.setdefault(swap, sentence)
+    if swap := _indentation_swap(said.text):
+        swaps.setdefault(swap, f"a diff that changes {swap[1]} to {swap[0]}")
+    for (favoured, rejected), quote in swaps.items():
+        sources = (passage.source(said.entry, quote),)
+        yield Claim(
+            "preference", f"Prefers {favoured} over {rejected}.", sources, said.speaker, tentative=True
+        )
+
+
+def _kind(sentence: str) -> Kind | None:
+    if sentence.endswith("?") or len(terms(sentence)) < 2:
+        return None
+    own_words = re.sub(r"\"[^\"]{12,}\"|\u201c[^\u201d]{12,}\u201d", '""', sentence)
+    if _PREFERENCE.search(own_words):
+        return "preference"
+    if _RULE.search(own_words):
+        return "rule"
+    return "correction" if _CORRECTION.match(own_words) and len(terms(sentence)) >= 3 else None
+
+
+def _swap(sentence: str) -> tuple[str, str] | None:
+    """What the speaker put in place of what. Once is a one-off; twice is a preference."""
+    for index, pattern in enumerate(_SWAPS):
+        if found := pattern.search(sentence):
+            first, second = found[1].lower(), found[2].lower()
+            if all(terms(thing) and thing not in _VAGUE and thing[0].isalpha() for thing in (first, second)):
+                return (second, first) if index == 0 else (first, second)
+    return None
+
+
+def _indentation_swap(text: str) -> tuple[str, str] | None:
+    removed, added = (
+        {body: indent for indent, body in re.findall(rf"(?m)^\{sign}(\t| {{2}})\s*(\S.*)$", text)}
+        for sign in "-+"
+    )
+    changed = [indent for body, indent in added.items() if removed.get(body, indent) != indent]
+    if not changed:
+        return None
+    return ("tabs", "spaces") if changed[0] == "\t" else ("spaces", "tabs")

@@ -1,0 +1,105 @@
+"""Works through the queue. Each passage is learned in one transaction, together with the cursor's move."""
+
+import fcntl
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from factory.errors import BadInput
+from factory.learner import stages
+from factory.learner.importers import Transcript, open_transcript
+from factory.learner.passage import Entry, Extractor, Passage, cleaned
+from factory.learner.queue import Queue, Task
+from factory.learner.report import Report
+from factory.memory.secrets import Redactor, redact
+from factory.memory.store import LOCK_FILE, Memory
+from factory.memory.words import digest, one_line
+
+PASSAGE_MESSAGES = 400
+# A failure and its cure can lie on either side of a cut, so a passage also sees the messages before it.
+CONTEXT_MESSAGES = 80
+
+
+def learn(
+    memory: Memory,
+    files: Sequence[Path],
+    extractor: Extractor | None = None,
+    request: str | None = None,
+    retry: bool = True,
+    on_task: Callable[[Path], None] = lambda _: None,
+) -> Report:
+    """Queues the files and learns all that is pending. With `retry`, those that failed before are tried again."""
+    request = request or uuid.uuid4().hex
+    with memory.writing() as ledger:
+        for file in files:
+            Queue(ledger.db).add(file, request, retry)
+    work(memory, extractor, on_task)
+    return Queue(memory.db).report(request, len(files))
+
+
+def retry_failed(memory: Memory, extractor: Extractor | None = None) -> Report:
+    request = uuid.uuid4().hex
+    with memory.writing() as ledger:
+        Queue(ledger.db).retry_failed(request)
+    work(memory, extractor)
+    return Queue(memory.db).report(request)
+
+
+def work(
+    memory: Memory, extractor: Extractor | None, on_task: Callable[[Path], None] = lambda _: None
+) -> None:
+    queue = Queue(memory.db)
+    # Learners take turns, so tasks are learned in order. The system frees the lock of one that dies.
+    with (memory.path / LOCK_FILE).open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        while task := queue.next():
+            on_task(task.path)
+            error, unreadable = "", 0
+            try:
+                transcript = open_transcript(task.path)
+                _learn_transcript(memory, task, transcript, extractor or stages.PlainExtractor())
+                unreadable = transcript.unreadable()
+            except BadInput as problem:
+                error = str(problem) if str(task.path) in str(problem) else f"{task.path}: {problem}"
+            except (
+                Exception
+            ) as problem:  # One bad session, or a fault in an extractor, must not block the rest.
+                error = f"{task.path}: extraction failed: {type(problem).__name__}: {redact(str(problem))}"
+            with memory.writing():
+                queue.finish(task, one_line(error, 1000), unreadable)
+        if row := memory.db.execute("SELECT value FROM settings WHERE name = 'embedding_model'").fetchone():
+            from factory.memory import embeddings
+
+            embeddings.refresh(memory.db, row[0])
+
+
+def _learn_transcript(memory: Memory, task: Task, transcript: Transcript, extractor: Extractor) -> None:
+    queue, origin, redactor = Queue(memory.db), transcript.origin, Redactor()
+    session_mark = digest("session", origin.run, origin.session, origin.agent)
+    context = deque(
+        (replace(cleaned(e, redactor), fresh=False) for e in transcript.earlier), CONTEXT_MESSAGES
+    )
+    # Cleaning comes first even for what is known, so that a secret named there is still recognised later.
+    for window in _windows(cleaned(entry, redactor) for entry in transcript.entries):
+        unseen = queue.unseen(entry.mark for entry in window)
+        if unseen:
+            entries = (*context, *(replace(entry, fresh=entry.mark in unseen) for entry in window))
+            reading = stages.read(Passage(origin, entries), extractor)
+            with memory.writing() as ledger:
+                stages.write(ledger, reading)
+                is_new = bool(queue.unseen([session_mark]))
+                queue.advance(task, [session_mark, *sorted(unseen)], ledger.changes, is_new)
+        context.extend(replace(entry, fresh=False) for entry in window[-CONTEXT_MESSAGES:])
+
+
+def _windows(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    window: list[Entry] = []
+    for entry in entries:
+        window.append(entry)
+        if len(window) == PASSAGE_MESSAGES:
+            yield window
+            window = []
+    if window:
+        yield window

@@ -1,0 +1,80 @@
+"""Relations between facts, and the patterns that follow from them.
+
+One fact says that something needs a thing, and another says where that thing is. Together they say what to
+check before trying.
+"""
+
+import re
+from dataclasses import replace
+
+from factory.learner.facts import CREDENTIALS
+from factory.memory import compare
+from factory.memory.ledger import Known, Ledger, sources_of
+from factory.memory.lessons import Claim
+from factory.memory.words import terms
+
+_PHRASE_END = re.compile(r"(?i) (?:in|on|for|to|from|with|before|that|which|of|or|and|when|as|at|first)\b")
+_ARTICLE = re.compile(r"(?i)^(?:(?:an?|the|our|my|your|some|valid) )+")
+# These say what sort of credential it is, not whose.
+_GENERIC = frozenset(
+    terms("api access auth authentication authorization bearer valid personal project service")
+)
+
+
+def relate(ledger: Ledger, fact: Known) -> None:
+    relation = fact.detail.relation
+    if fact.kind != "fact" or fact.status != "active" or not relation:
+        return
+    subject = " ".join(sorted(terms(fact.detail.subject)))
+    for other in ledger.about(f"subject {fact.owner} {subject}", 2):
+        if other.n < fact.n and other.status == "active":
+            ledger.link(fact, "same-subject", other)
+    ledger.file_under(fact, [f"subject {fact.owner} {subject}"])
+    thing = terms(_thing(fact))
+    if relation not in ("needs", "at") or not thing:
+        return
+    ledger.file_under(fact, [f"{relation} {fact.owner} {thing[-1]}"])
+    for other in ledger.about(f"{'at' if relation == 'needs' else 'needs'} {fact.owner} {thing[-1]}", 8):
+        need, place = (fact, other) if relation == "needs" else (other, fact)
+        if other.status == "active" and _same_thing(need, place):
+            ledger.link(need, "met-by", place)
+            _conclude(ledger, need, place)
+
+
+def _thing(fact: Known) -> str:
+    """What a fact needs, or what it gives the place of."""
+    phrase = fact.detail.value if fact.detail.relation == "needs" else fact.detail.subject
+    return _ARTICLE.sub("", _PHRASE_END.split(phrase)[0])
+
+
+def _same_thing(need: Known, place: Known) -> bool:
+    """The billing token does not meet the weather API's need."""
+    qualifiers = set(terms(place.detail.subject)) - _GENERIC - set(terms(_thing(place))[-1:])
+    return not qualifiers or bool(qualifiers & set(terms(need.text)))
+
+
+def _conclude(ledger: Ledger, need: Known, place: Known) -> None:
+    thing, user = _thing(need), re.sub(r"^(The|Our|An?)\b", lambda m: m[0].lower(), need.detail.subject)
+    sources = tuple(sources_of(ledger.db, fact.n, 1)[0] for fact in sorted((need, place), key=lambda k: k.n))
+    check = f"Check for the {thing} before trying {user}"
+    pattern = Claim("pattern", f"{check}. {place.text}", sources)
+    claims = [pattern]
+    if re.search(rf"(?i)(?:{CREDENTIALS})\W*$", thing):
+        trigger = f"Use before trying {user}, which needs the {thing}."
+        claims.append(
+            replace(
+                pattern, kind="skill", text=trigger, steps=(f"Check for the {thing} first. {place.text}",)
+            )
+        )
+    for claim in claims:
+        if drawn := compare.apply(ledger, claim, need.owner):
+            ledger.link(drawn, "drawn-from", need)
+            ledger.link(drawn, "drawn-from", place)
+
+
+def withdraw(ledger: Ledger, fact: Known, claim: Claim) -> None:
+    """What was drawn from the facts that `fact` replaced no longer holds."""
+    replaced = "SELECT target FROM links WHERE item = ? AND relation = 'supersedes'"
+    drawn = f"SELECT item FROM links WHERE target IN ({replaced}) AND relation = 'drawn-from'"
+    for conclusion in ledger.find(f"n IN ({drawn}) AND status = 'active'", fact.n):
+        ledger.end(conclusion, "superseded", "a fact behind it changed", claim.sources[-1])

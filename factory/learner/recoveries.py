@@ -1,0 +1,118 @@
+"""Skills from failure followed by recovery. Only the remedy that worked is kept."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from factory.learner.commands import Action, is_code_mistake
+from factory.learner.passage import Passage
+from factory.memory.lessons import Claim
+from factory.memory.skills import step_for, trigger_for
+
+MAX_STEPS = 3
+MAX_COMMAND = 240
+# After this many other actions, a command that passes says little about why.
+MAX_DISTANCE = 60
+
+_MISSING = re.compile(
+    r"(?i)not (?:found|installed|recognized)|no module named|cannot find (?:module|package)"
+)
+_INSTALLS = re.compile(r"\b(?:install|sync|add|ci)\b")
+
+
+@dataclass
+class _Trouble:
+    """A command whose last run failed, and what has been done since."""
+
+    failure: Action
+    position: int
+    remedies: list[Action] = field(default_factory=list)
+    tried: list[str] = field(default_factory=list)
+    edited: bool = False
+
+
+def recoveries(passage: Passage, actions: Sequence[Action]) -> Iterator[Claim]:
+    troubles: dict[tuple[str, str], _Trouble] = {}
+    for position, action in enumerate(actions):
+        troubles = {key: t for key, t in troubles.items() if position - t.position <= MAX_DISTANCE}
+        if action.effect == "edit":
+            for trouble in troubles.values():
+                trouble.edited = True
+        if action.effect != "run" or not action.finished:
+            continue
+        key = (action.directory, action.command)
+        tried: list[str] = []
+        if earlier := troubles.pop(key, None):
+            if claim := _cured(passage, earlier, action):
+                yield claim
+            else:
+                tried = [*earlier.tried, *map(_as_typed, earlier.remedies)]
+        for other, trouble in list(troubles.items()):
+            if action.failed:
+                trouble.tried.append(_as_typed(action))
+            elif not trouble.edited and _is_variant(action, trouble.failure):
+                del troubles[other]
+                if claim := _skill(passage, trouble, [*trouble.remedies, action], action):
+                    yield claim
+            else:
+                trouble.remedies.append(action)
+        if action.failed:
+            troubles[key] = _Trouble(action, position, tried=tried)
+
+
+def _cured(passage: Passage, trouble: _Trouble, rerun: Action) -> Claim | None:
+    remedies = trouble.remedies
+    if trouble.edited:
+        # The edit may be the cure. A command shares the credit only if the error itself points to it.
+        errors = [line for _, line in trouble.failure.errors[:1] if not is_code_mistake(line)]
+        missing = any(_MISSING.search(line) for line in errors)
+        named = (
+            r
+            for r in remedies
+            if r.command in trouble.failure.output or (missing and _INSTALLS.search(r.command))
+        )
+        remedies = list(named) if errors else []
+    return _skill(passage, trouble, remedies, rerun)
+
+
+def _skill(passage: Passage, trouble: _Trouble, remedies: Sequence[Action], success: Action) -> Claim | None:
+    failure = trouble.failure
+    gone = [(rank, line) for rank, line in failure.errors if not success.shows(line)]
+    if success.failed:
+        # It fails still, so the line that went must be more telling than any that stayed.
+        stayed = max((rank for rank, line in failure.errors if success.shows(line)), default=0)
+        gone = [(rank, line) for rank, line in gone if rank > stayed or rank == stayed >= 4]
+    steps = list(dict.fromkeys(map(_as_typed, remedies)))
+    quotable = all(len(c) <= MAX_COMMAND and "`" not in c for c in (failure.command, *steps))
+    if not gone or not 0 < len(steps) <= MAX_STEPS or not quotable:
+        return None
+    error = gone[0][1]
+    sources = [
+        passage.source(failure.entry, error, output_of=failure.call),
+        *(passage.source(remedy.entry, remedy.command) for remedy in remedies),
+    ]
+    if success is not remedies[-1]:
+        sources.append(passage.source(success.entry, f"{success.command} got past the error"))
+    tried = tuple(command for command in dict.fromkeys(trouble.tried) if command not in steps)
+    trigger = trigger_for(failure.command, error)
+    return Claim("skill", trigger, tuple(sources), steps=tuple(map(step_for, steps)), tried=tried[:8])
+
+
+def _is_variant(action: Action, failure: Action) -> bool:
+    """The same command with an option, a variable or a launcher added, or another program in its place."""
+    old, new = failure.command.split(), action.command.split()
+    error = failure.errors[0][1] if failure.errors else ""
+    if is_code_mistake(error):
+        return False
+    if old == new:
+        return bool(action.directory)
+    if len(old) == len(new) > 1 and old[1:] == new[1:]:
+        return old[0] in error and bool(_MISSING.search(error))
+    remaining = iter(new)
+    added = [word for word in new if word not in old]
+    extends = bool(added) and all(word in remaining for word in old)
+    return extends and (new[-len(old) :] == old or added[0].startswith("-"))
+
+
+def _as_typed(action: Action) -> str:
+    return f"cd {action.directory} && {action.command}" if action.directory else action.command

@@ -1,0 +1,29 @@
+"""What a round of learning did."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from factory.memory.lessons import LessonChange
+
+
+@dataclass(frozen=True)
+class Report:
+    # Items of every kind.
+    added: int = 0
+    updated: int = 0
+    retired: int = 0
+    # Tasks.
+    failed: int = 0
+    # The changes to skills, rules and preferences.
+    lessons: tuple[LessonChange, ...] = ()
+    sessions_new: int = 0
+    sessions_seen: int = 0
+    lines_skipped: int = 0
+    # Why each failed. These name files, so they stay out of any log that is compared.
+    errors: tuple[str, ...] = field(default=(), compare=False)
+
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any]) -> "Report":
+        lessons = tuple(LessonChange(**change) for change in record["lessons"])
+        return cls(**{**record, "lessons": lessons, "errors": tuple(record["errors"])})

@@ -1,0 +1,35 @@
+"""The prose of a message, sentence by sentence."""
+
+import re
+from functools import lru_cache
+
+MAX_SENTENCE = 400
+
+_FENCED = re.compile(r"(?s)```.*?(?:```|\Z)")
+# Pasted or forwarded matter in tags is not the speaker's own word.
+_TAGGED = re.compile(r"(?s)<([a-zA-Z][\w-]{2,40})(?: [^<>]{0,200})?>.{0,20000}?</\1>")
+# A quotation, a table, a prompt, a diff, indented output, or a task's criterion.
+_NOT_PROSE = re.compile(r"\s*(?:[>|$➜#]|[-*] +\[[^\]]*\]|[+-]\S|@@)|(?: {4}|\t)")
+_MARKER = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
+_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?<=[.!?])\s+")
+
+
+def split(text: str) -> list[str]:
+    return [sentence for sentence in _END.split(text) if sentence]
+
+
+@lru_cache(maxsize=256)
+def prose(text: str) -> tuple[str, ...]:
+    paragraphs: list[str] = []
+    wrapped = False
+    for line in _TAGGED.sub("\n", _FENCED.sub("\n", text)).split("\n"):
+        if not line.strip() or _NOT_PROSE.match(line):
+            wrapped = False
+            continue
+        if wrapped and line.lstrip()[0].islower():
+            paragraphs[-1] += f" {line}"
+        else:
+            paragraphs.append(_MARKER.sub("", line))
+        wrapped = len(line) > 55
+    sentences = (sentence for paragraph in paragraphs for sentence in split(" ".join(paragraph.split())))
+    return tuple(sentence for sentence in sentences if len(sentence) <= MAX_SENTENCE)

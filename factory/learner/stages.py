@@ -1,0 +1,93 @@
+"""A passage's way into memory: summary, episodes, facts, relations, patterns, skills, index."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from factory.learner import facts, patterns
+from factory.learner.commands import Action, actions_in
+from factory.learner.episodes import episodes
+from factory.learner.instructions import instructions
+from factory.learner.passage import Entry, Extractor, Passage
+from factory.learner.recalled import Recalled, record_uses
+from factory.learner.recoveries import recoveries
+from factory.learner.summary import Summary, summarise
+from factory.memory import compare
+from factory.memory.ledger import Ledger
+from factory.memory.lessons import Claim
+from factory.memory.secrets import redact
+from factory.memory.skills import MAX_DESCRIPTION
+from factory.memory.words import one_line
+
+
+class PlainExtractor:
+    """The default. It needs no model."""
+
+    def extract(self, passage: Passage) -> list[Claim]:
+        actions = actions_in(passage)
+        found = [*instructions(passage), *facts.statements(passage), *facts.refusals(passage, actions)]
+        return sorted([*found, *recoveries(passage, actions)], key=lambda claim: claim.sources[-1].message)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that was found in a passage. Finding it changes nothing, so a slow model holds no lock."""
+
+    passage: Passage
+    actions: Sequence[Action]
+    summary: Summary
+    episodes: Sequence[Claim]
+    claims: Sequence[Claim]
+
+
+def read(passage: Passage, extractor: Extractor) -> Reading:
+    actions = actions_in(passage)
+    recalled = Recalled.of(passage, actions)
+    entries = {n: e for e in passage.entries for n in (e.message.number, *e.output_lines.values())}
+    found = (claim for claim in extractor.extract(passage) if claim.sources and claim.text.strip())
+    claims = [
+        _tidy(c) for c in found if _is_evidence(c, entries.get(c.sources[-1].message), passage, recalled)
+    ]
+    return Reading(
+        passage, actions, summarise(passage, actions, claims), episodes(passage, actions, recalled), claims
+    )
+
+
+def write(ledger: Ledger, reading: Reading) -> None:
+    passage, owner = reading.passage, reading.passage.origin.agent
+    start = passage.source(next(entry for entry in passage.entries if entry.fresh))
+    session = ledger.session(start)
+    if reading.episodes:
+        sections = json.dumps(asdict(reading.summary), ensure_ascii=False)
+        if summary := ledger.add(
+            Claim("summary", reading.summary.overview, (start,), value=sections), owner, ""
+        ):
+            ledger.file_under(summary, [f"summary {session}"])
+    previous = next((episode.n for episode in ledger.about(f"last {session}", 1)), 0)
+    latest = None
+    for episode in reading.episodes:
+        if not ledger.is_forgotten(episode, owner):
+            latest = ledger.add(episode, owner, "", home=latest.n if latest else previous) or latest
+    if latest:
+        ledger.file_under(latest, [f"last {session}"])
+    record_uses(ledger, passage, reading.actions, reading.claims)
+    for claim in reading.claims:
+        if (item := compare.apply(ledger, claim, owner)) and item.kind == "fact":
+            patterns.withdraw(ledger, item, claim)
+            patterns.relate(ledger, item)
+
+
+def _is_evidence(claim: Claim, entry: Entry | None, passage: Passage, recalled: Recalled) -> bool:
+    """These hold whichever extractor made the claim."""
+    if entry is None or not entry.fresh or claim.kind in ("episode", "summary"):
+        return False
+    if claim.kind == "skill":
+        return bool(claim.steps) and not recalled.taught(claim)
+    if claim.kind in ("rule", "preference"):
+        return any(said.heard and said.entry is entry for said in passage.utterances)
+    return entry.message.role == "user" or not recalled.is_echo(claim.text, entry)
+
+
+def _tidy(claim: Claim) -> Claim:
+    text, *steps = (one_line(redact(text), MAX_DESCRIPTION) for text in (claim.text, *claim.steps))
+    return replace(claim, text=text, steps=tuple(steps))

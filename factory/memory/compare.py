@@ -1,0 +1,150 @@
+"""Compare, then apply: a claim is added, merged with what is known, supersedes it, or is dropped."""
+
+import re
+from dataclasses import replace
+from itertools import count
+
+from factory.memory import skills
+from factory.memory.folder import home_of
+from factory.memory.ledger import Known, Ledger
+from factory.memory.lessons import Claim, Outcome, Source
+from factory.memory.stance import CHANGED, stance_of
+from factory.memory.words import digest, terms
+
+FAILURES_TO_RETIRE = 2
+_STANDING: dict[Outcome, int] = {"read": 0, "helped": 1, "failed": -2, "contradicted": -2}
+# A number, a path, a quoted or a proper name: a value of which a subject has one at a time.
+_LITERAL = re.compile(r"\d|[`/]|\w\.\w|\b[A-Z]")
+
+
+def apply(ledger: Ledger, claim: Claim, owner: str) -> Known | None:
+    """The item that now holds the claim, or None if it was dropped."""
+    if ledger.is_forgotten(claim, owner):
+        return None
+    if claim.kind == "skill":
+        return _apply_skill(ledger, claim, owner)
+    if claim.kind in ("rule", "preference"):
+        return _apply_rule(ledger, claim, owner)
+    if claim.kind == "fact" and claim.subject:
+        return _apply_fact(ledger, claim, owner)
+    key = digest(claim.kind, owner, claim.person, claim.text.casefold())
+    same = next((known for known in ledger.with_key(key) if known.status == "active"), None)
+    return ledger.confirm(same, claim.sources) if same else ledger.add(claim, owner, key)
+
+
+def record_use(ledger: Ledger, skill: Known, source: Source, outcome: Outcome) -> None:
+    """A use counts once. Only `read` can later turn into an outcome."""
+    changed = ledger.db.execute(
+        """INSERT INTO uses VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET outcome = excluded.outcome
+        WHERE outcome = 'read' AND excluded.outcome != 'read'""",
+        (skill.n, ledger.session(source), source.message, source.time, outcome),
+    ).rowcount
+    if not changed or outcome == "read" or skill.status != "active":
+        return
+    skill = ledger.save(replace(skill, standing=skill.standing + _STANDING[outcome]))
+    query = "SELECT outcome FROM uses WHERE item = ? AND outcome != 'read' ORDER BY rowid DESC LIMIT ?"
+    failures = sum(row[0] != "helped" for row in ledger.db.execute(query, (skill.n, FAILURES_TO_RETIRE)))
+    if (outcome == "contradicted" or failures == FAILURES_TO_RETIRE) and not ledger.is_edited(skill):
+        reason = "another remedy worked where it failed" if outcome == "contradicted" else "it kept failing"
+        ledger.end(skill, "retired", reason, source)
+    else:
+        ledger.record(skill, "updated", f"it {outcome} when followed", source)
+
+
+def _apply_skill(ledger: Ledger, claim: Claim, owner: str) -> Known | None:
+    key = digest("skill", owner, skills.trigger_key(claim.text))
+    history = ledger.with_key(key)
+    if any(known.status == "removed" for known in history):
+        return None
+    current = next((known for known in history if known.status == "active"), None)
+    if current and ledger.is_deleted(current):
+        ledger.save(replace(current, status="removed"))
+        return None
+    if current and tuple(current.detail.steps) == claim.steps:
+        return ledger.confirm(current, claim.sources)
+    if current and (ledger.is_edited(current) or not _displaces(claim, current)):
+        return None
+    new = ledger.add(claim, owner, key, file=_free_file(ledger, claim.text, owner, current))
+    if new:
+        ledger.file_under(new, [f"skill {new.name}", f"file {new.detail.file}"])
+        if current:
+            ledger.supersede(current, new, claim.sources[-1])
+            # The new skill takes over the folder.
+            (current,) = ledger.find("n = ?", current.n)
+            ledger.save(replace(current, detail=replace(current.detail, written="")))
+        elif history:
+            ledger.link(new, "supersedes", history[0])
+    return new
+
+
+def _displaces(claim: Claim, current: Known) -> bool:
+    """A skill gives way if its steps did not help, if it has no record of working, or to a shorter remedy."""
+    old = set(skills.commands_in(current.detail.steps))
+    return (
+        bool(old and old <= set(claim.tried))
+        or current.standing <= 1
+        or set(claim.steps) < set(current.detail.steps)
+    )
+
+
+def _free_file(ledger: Ledger, trigger: str, owner: str, replaced: Known | None) -> str:
+    if replaced:
+        return replaced.detail.file
+    name = skills.name_for(trigger)
+    names = (name if n == 1 else f"{name}-{digest(trigger, n)[:4]}" for n in count(1))
+    files = (f"{home_of(owner)}skills/{name}/{skills.FILE}" for name in names)
+    return next(
+        file
+        for file in files
+        if ledger.folder.read(file) is None
+        and all(k.status != "active" for k in ledger.about(f"file {file}"))
+    )
+
+
+def _apply_rule(ledger: Ledger, claim: Claim, owner: str) -> Known | None:
+    stance = stance_of(claim.text)
+    scope = digest(owner, claim.person.casefold())[:8]
+    key = digest("rule", scope, claim.text.casefold())
+    related = [*ledger.with_key(key), *(k for t in stance.topics for k in ledger.about(f"{scope} {t}"))]
+    live = list({k.n: k for k in related if k.status in ("active", "tentative")}.values())
+    same = next((k for k in live if k.key == key or stance.agrees_with(stance_of(k.text))), None)
+    item = ledger.confirm(same, claim.sources) if same else ledger.add(claim, owner, key)
+    if item and not same:
+        ledger.file_under(item, [f"{scope} {term}" for term in sorted(stance.favoured)])
+    if item and item.status == "active":
+        for old in live:
+            if old.n != item.n and old.status == "active" and stance.overturns(stance_of(old.text)):
+                item = _succeed(ledger, old, item, claim.sources[-1])
+    return item
+
+
+def _apply_fact(ledger: Ledger, claim: Claim, owner: str) -> Known | None:
+    # "My editor" is a different subject for each speaker.
+    speaker = claim.person if claim.subject.lower().startswith("my ") else ""
+    key = digest("fact", owner, speaker, sorted(terms(claim.subject)), claim.relation)
+    current = [known for known in ledger.with_key(key) if known.status == "active"]
+    value = terms(claim.value)
+    if same := next((known for known in current if terms(known.detail.value) == value), None):
+        return ledger.confirm(same, claim.sources)
+    new = ledger.add(claim, owner, key)
+    for old in current:
+        if new and new.status == "active" and _replaces(claim, old):
+            new = _succeed(ledger, old, new, claim.sources[-1])
+    return new
+
+
+def _replaces(claim: Claim, old: Known) -> bool:
+    if claim.relation == "needs":
+        return False
+    literal = _LITERAL.search(claim.value) and _LITERAL.search(old.detail.value)
+    announced = CHANGED.search(claim.text) or CHANGED.search(old.text)
+    return bool(literal or (announced and claim.relation != "is"))
+
+
+def _succeed(ledger: Ledger, old: Known, new: Known, source: Source) -> Known:
+    """The later of the two holds, in whichever order they were read."""
+    if source.time and source.time < old.valid_from:
+        ledger.supersede(new, old, replace(source, time=old.valid_from, quote=old.text))
+        return replace(new, status="superseded")
+    ledger.supersede(old, new, source)
+    return new

@@ -1,0 +1,129 @@
+"""Skills as Agent Skills folders: how one is worded and written, and how any is read."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from factory.memory.lessons import Source
+from factory.memory.words import STOP_WORDS, digest, one_line, terms
+
+FILE = "SKILL.md"
+MAX_DESCRIPTION = 1024
+MAX_NAME = 56
+MAX_FRONT_MATTER = 16 * 1024
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_OURS = re.compile(r'name: "[a-z0-9-]+"\ndescription: ("(?:[^"\\\n]|\\["\\])*")\nmetadata:\n  id: "\w+"')
+_ID = re.compile(r'^[^\n]{0,12}\bid: "(skill-?\w+)"$', re.MULTILINE)
+_STEPS = re.compile(r"^#+ *steps *\n(.*?)(?=^#+ |\Z)", re.DOTALL | re.MULTILINE | re.IGNORECASE)
+_QUOTED = re.compile(r"`([^`\n]+)`")
+_NAME_FILLER = STOP_WORDS | {"use", "running", "fails", "error", "fatal"}
+
+
+@dataclass(frozen=True)
+class SkillFile:
+    name: str
+    description: str
+    markdown: str
+    id: str
+    owner: str | None
+
+    @cached_property
+    def lesson(self) -> tuple[str, str]:
+        """What the skill teaches, apart from who learned it and where."""
+        return trigger_key(self.description), steps_in(self.markdown) or self.markdown
+
+
+def trigger_for(command: str, error: str) -> str:
+    return f"Use before running `{command}`, or when it fails with: {error}"
+
+
+def command_of(trigger: str) -> str:
+    quoted = _QUOTED.search(trigger)
+    return quoted[1] if quoted else ""
+
+
+def error_of(trigger: str) -> str:
+    return trigger.partition("fails with: ")[2]
+
+
+def trigger_key(trigger: str) -> str:
+    """The same for two triggers that differ only in counts, line numbers, hashes or word endings."""
+    return " ".join(terms(re.sub(r"\b(?![45]\d\d\b)(?:\d+|(?=[a-f]*\d)[0-9a-f]{7,})\b", "", trigger)))
+
+
+def step_for(command: str) -> str:
+    return f"Run `{command}`."
+
+
+def commands_in(steps: Sequence[str]) -> tuple[str, ...]:
+    return tuple(command for step in steps for command in _QUOTED.findall(step))
+
+
+def steps_in(markdown: str) -> str:
+    section = _STEPS.search(markdown)
+    return section[1].strip() if section else ""
+
+
+def id_in(markdown: str) -> str:
+    found = _ID.search(markdown)
+    return found[1] if found else ""
+
+
+def name_for(trigger: str) -> str:
+    words = re.findall(r"[a-z][a-z0-9]+", re.sub(r"\w+(?:Error|Exception):", "", trigger).lower())
+    name = "-".join(list(dict.fromkeys(word for word in words if word not in _NAME_FILLER))[:6])
+    return name[:MAX_NAME].strip("-") or f"skill-{digest(trigger)[:6]}"
+
+
+def render(
+    item_id: str,
+    name: str,
+    trigger: str,
+    steps: Sequence[str],
+    tried: Sequence[str],
+    sources: Sequence[Source],
+) -> str:
+    # Some readers end the front matter at any three hyphens.
+    description = re.sub(r"-{3,}", "--", one_line(trigger, MAX_DESCRIPTION))
+    lines = ["---", f'name: "{name}"', f"description: {json.dumps(description, ensure_ascii=False)}"]
+    lines += ["metadata:", f'  id: "{item_id}"', "---", "", "## Steps", ""]
+    lines += [f"{number}. {step}" for number, step in enumerate(steps, 1)]
+    lines += ["", "## Evidence", ""]
+    for source in sources:
+        quote = one_line(source.quote, 200).replace("`", "'")
+        lines.append(f"- {one_line(source.session)}, message {source.message}: {quote}".removesuffix(": "))
+    lines += [f"- Did not help: {command}" for command in tried]
+    return "\n".join(lines) + "\n"
+
+
+def parse(markdown: str, folder_name: str, owner: str | None) -> SkillFile:
+    """Lenient, as agents are: without usable front matter, the first line of text is the description."""
+    front = _FRONT_MATTER.match(markdown)
+    body = markdown[front.end() :] if front else markdown
+    description = _description(front[1]) if front else ""
+    description = description or next((line.strip("# ") for line in body.split("\n") if line.strip("# ")), "")
+    item_id = id_in(markdown) or f"file-{digest(owner, folder_name)[:10]}"
+    return SkillFile(folder_name, one_line(description, MAX_DESCRIPTION), markdown, item_id, owner)
+
+
+def renamed(skill: SkillFile, name: str) -> SkillFile:
+    markdown = re.sub(r"(?m)^name:.*$", lambda _: f"name: {json.dumps(name)}", skill.markdown, count=1)
+    return SkillFile(name, skill.description, markdown, skill.id, skill.owner)
+
+
+def _description(front_matter: str) -> str:
+    if ours := _OURS.fullmatch(front_matter.replace('id: "skill-', 'id: "')):
+        return str(json.loads(ours[1], strict=False))
+    import yaml
+
+    try:
+        fields = yaml.load(front_matter[:MAX_FRONT_MATTER], yaml.BaseLoader)
+        found = next(value for key, value in fields.items() if key.lower() == "description")
+    except (yaml.YAMLError, AttributeError, StopIteration, RecursionError):
+        # People leave a colon unquoted, which YAML refuses.
+        line = re.search(r"(?mi)^description:(.*)$", front_matter)
+        found = line[1] if line else ""
+    return found.strip() if isinstance(found, str) else ""

@@ -1,0 +1,72 @@
+"""Whether two rules or preferences say the same, say the opposite, or have nothing to do with each other."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from factory.memory.words import terms
+
+CHANGED = re.compile(
+    r"\b(?:now|no longer|any ?more|instead|actually|moved|switched|changed|migrated|going forward|these days)\b",
+    re.IGNORECASE,
+)
+_NEGATED = re.compile(
+    r"\b(?:never|not|no longer|\w+n['\u2019]t|dont|avoid|stop|hate|dislike)\b", re.IGNORECASE
+)
+_RATHER_THAN = re.compile(
+    r"\b(?:over|instead of|rather than)\b|(?:,|\band|\bbut) (?:not|never)\b", re.IGNORECASE
+)
+_FILLER = frozenset(
+    terms(
+        """always never please must prefer want like use remember make sure now actually instead rather longer
+        going forward future avoid stop hate dislike dont ever really anymore"""
+    )
+)
+# Choices that exclude each other wherever they come up.
+_RIVALS = [
+    frozenset(terms(choices))
+    for choices in (
+        *("tabs spaces", "single double", "dark light", "npm pnpm yarn", "rebase merge", "short long"),
+        *("metric imperial", "ascending descending", "day month year", "uppercase lowercase"),
+    )
+]
+
+
+@dataclass(frozen=True)
+class Stance:
+    favoured: frozenset[str]
+    rejected: frozenset[str]
+    negated: bool
+    announces_change: bool
+
+    def agrees_with(self, other: "Stance") -> bool:
+        smaller, larger = sorted((self.favoured, other.favoured), key=len)
+        close = bool(smaller) and smaller <= larger and len(smaller) >= 0.75 * len(larger)
+        return close and self.negated == other.negated
+
+    def overturns(self, old: "Stance") -> bool:
+        shared = self.favoured & old.favoured
+        gained, lost = self.favoured - shared, old.favoured - shared
+        if self.negated != old.negated:
+            return bool(shared) and len(shared) >= 0.75 * len(self.favoured | old.favoured)
+        if self.negated or not lost:
+            return False
+        if self.rejected & lost and (old.rejected & gained or len(lost - self.rejected) <= 1):
+            return True
+        if any(rivals & gained and rivals & lost for rivals in _RIVALS):
+            return len(gained) == 1 or len(lost) == 1
+        swapped = len(gained) == len(lost) == 1 and len(shared) >= 2
+        return swapped and all(term.isdigit() for term in gained | lost)
+
+    @property
+    def topics(self) -> list[str]:
+        """The terms under which a stance that agrees or disagrees would be found."""
+        own = self.favoured | self.rejected
+        return sorted(own.union(*(rivals for rivals in _RIVALS if rivals & own)))
+
+
+@lru_cache(maxsize=4096)
+def stance_of(text: str) -> Stance:
+    first, *rest = _RATHER_THAN.split(text, maxsplit=1)
+    favoured, rejected = (frozenset(terms(part)) - _FILLER for part in (first, "".join(rest)))
+    return Stance(favoured, rejected, bool(_NEGATED.search(first)), bool(CHANGED.search(text)))
