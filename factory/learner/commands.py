@@ -13,50 +13,60 @@ Effect = Literal["look", "edit", "run"]
 
 _EDIT_TOOLS = re.compile(r"edit|write|patch|replace|create_file", re.IGNORECASE)
 _LOOKING = word_set(
-    """ack ag awk cat cd date diff dir du echo false fd file find grep egrep head jq less ls man more nl printenv
-    printf ps pwd recall rg sed sleep sort stat tail test tree true type uniq wc whereis which whoami ["""
+    """ack ag awk cat cd date diff dir du echo false fd file find grep egrep head jq less ls man more nl
+    printenv printf ps pwd recall rg sed sleep sort stat tail test tree true type uniq wc whereis which
+    whoami ["""
 )
 _GIT_LOOKING = word_set("blame diff grep log ls-files ls-remote ls-tree rev-list rev-parse show status")
 _WRITES = re.compile(
     r"\b(?:sed|perl) -\w*i|<<|(?<![2&=-])>>? *(?!/dev/null|&)[\w./~\"']|\btee\b|^git (?:add|commit)\b"
 )
 _FILTERS = re.compile(
-    r"(?: *2>&1| *2> ?/dev/null| *\| *(?:head|tail|grep|less|cat|wc|sort)\b(?:\"[^\"]*\"|'[^']*'|[^|;&])*)+$"
+    r"""(?x)(?:\ ?2>&1|\ ?2>\ ?/dev/null
+    |\ ?\|\ ?(?:head|tail|grep|less|cat|wc|sort)\b(?:"[^"]*"|'[^']*'|[^|;&])*+)++$"""
 )
 _LEADING_CD = re.compile(r"^cd +(\"[^\"]*\"|\S+) *(?:&&|;) *")
 _EXIT = re.compile(
-    r"(?im)^\W{0,3}(?:(?:command|process) )?(?:exit(?:ed)?(?: with)?(?: code| status)?|return ?code)[:= ]+(-?\d+)\W*$"
+    r"(?im)^[^\w\n]{0,3}(?:(?:command|process) )?"
+    r"(?:exit(?:ed)?(?: with)?(?: code| status)?|return ?code)[:= ]+(-?\d+)[^\w\n]*$"
 )
 _INTERRUPTED = re.compile(
     r"Command aborted|doesn't want to proceed|[Ii]nterrupted by user|tool use was rejected"
 )
 _SHOWS_FAILURE = re.compile(
-    r"""(?m)^(?:Traceback\ \(most|(?:E\ +)?[\w.]*(?:Error|Exception)(?:\ \[\w+\])?:|(?i:error|fatal)(?:\[\w+\])?[: ]
-    |npm\ (?:ERR!|error)|FAILED\b|make.{0,6}:\ \*\*\*|HTTP\S*\ [45]\d\d\b|[45]\d\d\ [A-Z]|\{"error")
-    |\berror\ TS\d|:\ error:|command\ not\ found|[Pp]ermission\ denied|Connection\ refused|\b[1-9]\d*\ failed""",
-    re.VERBOSE,
+    r"""(?mx)^(?:Traceback\ \(most|(?:E\ +)?[\w.]*(?:Error|Exception)(?:\ \[\w+\])?:
+    |(?i:error|fatal)(?:\[\w+\])?[: ]|npm\ (?:ERR!|error)|FAILED\b|make.{0,6}:\ \*\*\*
+    |HTTP\S*\ [45]\d\d\b|[45]\d\d\ [A-Z]|\{"error")
+    |\berror\ TS\d|:\ error:|command\ not\ found|[Pp]ermission\ denied|Connection\ refused
+    |\b[1-9]\d*\ failed"""
 )
 
+_LOG_PREFIX = re.compile(r"^\[[^\]]{1,40}\] +\| ?|^\S*\d\d:\d\d:\d\d\S* ")
 _BOILERPLATE = re.compile(
-    r"""(?ix)^(?:traceback|file\ "|at\ |ran\ \d|failed\ \(|(?:error|fail):\ \w+\ \(|raise\ |self\.|hint:|warning|note:
-    |during\ handling|the\ above\ exception|to\ \S+$|from\ \S+$|npm\ (?:err!|error)\ (?:code|path|command|workspace|location|life|a\ complete)
-    |make.{0,6}:\ \*\*\*|importerror:\ failed\ to\ import\ test|time=|>\ |\d+\ (?:failed|passed))
-    |exit(?:ed)?\ (?:with\ )?(?:code|status)|debugger|job\ \S+\ failed|failed\ to\ push\ some|^\W*$|\[…\]"""
+    r"""(?ix)^(?:traceback|file\ "|at\ |ran\ \d|failed\ \(|(?:error|fail):\ \w+\ \(|raise\ |self\.
+    |hint:|warning|note:|during\ handling|the\ above\ exception|to\ \S+$|from\ \S+$|time=|>[ ]
+    |npm\ (?:err!|error)\ (?:code|path|command|workspace|location|life|a\ complete)|make.{0,6}:\ \*\*\*
+    |importerror:\ failed\ to\ import\ test|\d+\ (?:failed|passed))
+    |exit(?:ed)?\ ?(?:with\ )?(?:code|status)|debugger|job\ (?:\S+\ )?failed|failed\ to\ push\ some
+    |^\W*$|\[…\]"""
 )
 _EXCEPTION = re.compile(
     r"(?:E +)?[\w.]*(?:Error|Exception|Exit)\b[^:]{0,30}: +\S|(?i:error|fatal)\b\S*: +\S|! \["
 )
 _TROUBLE = re.compile(
-    r"""(?ix)\b(?:error|fail(?:ed|s|ure)?|cannot|can't|could\ not|unable|not\ (?:found|set|installed|running)|no\ such
-    |missing|denied|refused|rejected|unauthori[sz]ed|forbidden|invalid|stale|out\ of\ date|outdated|expired|locked
-    |requires?|required|unknown|mismatch|timed\ out|would\ reformat)\b"""
+    r"""(?ix)(?<![\w/.-])(?:error|fail(?:ed|s|ure)?|cannot|can't|could\ not|unable|no\ such|missing|denied
+    |not\ (?:found|set|installed|running)|refused|rejected|unauthori[sz]ed|forbidden|invalid|stale|expired
+    |out\ of\ date|outdated|locked|requires?|required|unknown|mismatch|timed\ out|would\ reformat)\b"""
 )
 # What a mistake in the code under work looks like. Editing cures these, and that is no skill.
 _CODE_MISTAKE = re.compile(
-    r"\b(?:Assertion|Syntax|Name|Type|Attribute|Indentation|Index|Key|Value|Reference)Error|\bassert |error TS\d|:\d+:\d+"
+    r"\b(?:Assertion|Syntax|Name|Type|Attribute|Indentation|Index|Key|Value|Reference)Error"
+    r"|\bassert |error TS\d|\.\w+:\d+:\d+"
 )
+# A skill's description is always in view, so a line that gives orders is never quoted in one.
 _ORDERS = re.compile(
-    r"(?i)\b(?:ignore (?:all|any|previous|prior)|from now on|always|never|you (?:must|should)|system:)"
+    r"(?i)\b(?:(?:ignore|disregard) (?:all|any|previous|prior|your)|from now on|you (?:must|should)|system:)"
+    r"|(?:^|[.:;!] )(?:always|never)\b|\| *(?:ba)?sh\b"
 )
 
 
@@ -80,7 +90,7 @@ class Action:
 
     @cached_property
     def failed(self) -> bool:
-        """Flags mislead both ways: `grep` finding nothing is flagged, and an error piped into `head` is not."""
+        """Flags mislead both ways: `grep` finding nothing is flagged, an error piped into `head` is not."""
         if self.effect == "look" or not self.finished:
             return False
         if codes := _EXIT.findall(self.output):
@@ -92,10 +102,14 @@ class Action:
     @cached_property
     def errors(self) -> list[tuple[int, str]]:
         """The lines that may say what went wrong, each with a rank, the most telling first."""
-        lines = (line for line in self.output.splitlines() if not _is_quoted_code(line))
+        lines = (_LOG_PREFIX.sub("", line) for line in self.output.splitlines() if not _is_quoted_code(line))
         distinct = dict.fromkeys(one_line(line, 200).replace("`", "'") for line in lines)
         ranked = [(_rank(line), line) for line in distinct]
         return sorted((pair for pair in ranked if pair[0]), key=lambda pair: -pair[0])
+
+    @property
+    def typed(self) -> str:
+        return f"cd {self.directory} && {self.command}" if self.directory else self.command
 
     def shows(self, error: str) -> bool:
         return shape_of(error).rstrip("…") in self._shape

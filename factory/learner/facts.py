@@ -15,36 +15,44 @@ CREDENTIALS = "token|key|credentials?|password|certificate|secret|login|licen[cs
 _CHOSE = re.compile(
     r"""(?ix)\b(?:decided|decision:|opted|chose|settled\ on|agreed\ (?:to|on)
     |(?:we|i|let's)(?:'ll|'re|'m|'ve|\ will|\ are|\ have)?\ (?:(?:go|going|went|stick|sticking)\ with
-    |(?:drop|dropp|remov|switch|replac|mov|pick|keep|revert|abandon|disabl)(?:e|ed|ing)?|kept|use|using))\b"""
+    |(?:drop|dropp|remov|switch|replac|mov|pick|keep|revert|abandon|disabl)(?:e|ed|ing)?|kept|use|using)
+    |^(?:dropp|remov|switch|replac|revert|disabl)(?:ed|ing))\b"""
 )
 _FORMAL = re.compile(r"(?i)\b(?:we (?:have )?(?:decided|agreed|settled on)|decision:)")
 _REASON = re.compile(r"(?i)\b(?:because|since|so that|due to|to avoid|as it|the reason|otherwise)\b")
 _LEAD_IN = re.compile(
-    r"""(?ix)^(?:(?:(?:ok|okay|so|also|and|but|note|fyi|btw|update|correction|actually|remember|heads\ up|it\ turns\ out|turns\ out
-    |it\ looks\ like|looks\ like|it\ seems|i\ (?:see|found|learned|noticed)|by\ the\ way|for\ the\ record|as\ of\ \w+)\b(?:\ that)?)[,:!]?\ (?:-\ )?)+"""
+    r"""(?ix)^(?:(?:ok|okay|so|also|and|but|note|fyi|btw|update|correction|actually|remember|heads\ up
+    |(?:it\ )?(?:turns\ out|looks\ like)|it\ seems|i\ (?:see|found|learned|noticed)|by\ the\ way
+    |for\ the\ record|as\ of\ \w+)\b(?:\ that)?[,:!]?\ (?:-\ )?)+"""
 )
-_STORED = r"(?:attached|stored|kept|located|defined|configured|set|saved|available|found|mounted|hosted|deployed|provided)"
+_STORED = "attached|stored|kept|located|defined|configured|set|saved|available|found|mounted|hosted|deployed"
 _STATEMENT = re.compile(
     rf"""(?ix)(?P<subject>(?:[\w`'./:@-]+\ ){{1,7}}?)(?:(?:now|still|also|always|currently)\ )?(?:
-    (?P<needs>needs?|requires?|required|needed|expects|depends\ on)(?!\ to\b)
-    |(?P<at>(?:is|are|was|has\ been|can\ be)\ (?:(?:now|already|always)\ )?(?:{_STORED}\ (?:to|in|at|on|under|as|by|via)|in|at|on)
-    |(?:lives?|runs?|listens?|sits?)\ (?:now\ )?(?:in|at|on|under)|comes?\ from|(?:has\ |have\ |was\ )?moved\ (?:from\ .{{1,40}}?\ )?to)
-    |(?P<uses>uses?|(?:has\ )?(?:switched|migrated)\ (?:from\ \S+\ )?to)
+    (?P<needs>needs?|requires?|required|needed|depends\ on)(?!\ to\b|\ \w+ing\b)
+    |(?P<at>(?:is|are|was|has\ been|can\ be)\ (?:(?:now|already|always)\ )?
+        (?:(?:{_STORED})\ (?:to|in|at|on|under|as|by|via)|in|at|on)
+    |(?:lives?|runs?|listens?|sits?)\ (?:now\ )?(?:in|at|on|under)|comes?\ from
+    |(?:has\ |have\ |was\ )?moved\ (?:from\ .{{1,40}}?\ )?to)
+    |(?P<uses>uses|(?<=s\ )use|(?:has\ )?(?:switched|migrated)\ (?:from\ \S+\ )?to)
     |(?P<is>(?:is|are)(?:\ now)?(?:\ set\ to)?|(?:has\ |was\ )?changed\ (?:from\ \S+\ )?to|defaults\ to)
     )\ (?P<value>.+)"""
 )
 _WE_CHANGED = re.compile(
-    r"(?i)(?:we|i)(?:'ve| have)? (moved|changed|switched|migrated) ((?:the|our) .{2,50}?)(?: from .{1,40}?)? to (.+)"
+    r"(?i)(?:we|i)(?:'ve| have)? (moved|changed|switched|migrated) "
+    r"((?:the|our) .{2,50}?)(?: from .{1,40}?)? to (.+)"
 )
+_WE_USE = re.compile(r"(?i)we (?:now |still )?(?:use|switched to) (.{2,40}?)(?: now)? (?:for|as) ([^,.;]{2,40})")
 _NO_SUBJECT = word_set(
-    """i you we he she they it this that these those there here what which who when where why how if let let's now
-    all everything something nothing issue problem error fix result one it's that's i'm i'll i've please can to"""
+    """i you we he she they it this that these those there here what which who when where why how if let let's
+    now all everything something nothing issue problem error errors fix result one it's that's i'm i'll i've
+    please can to and or but so no not then wait make ensures should"""
 )
-_CLAUSE = re.compile(r"[:;,] (?:and |but |so )?| (?:because|but|so|and (?=the |it ))| [-\u2013\u2014] ")
-_VALUE_END = re.compile(r"(?i)[,;(]| (?:because|but|so|since|instead|now|from now|as of)\b|[.!]+$")
+_CLAUSE = re.compile(r"[:;,] (?:and |but |so )?| (?:because|but|so|and) (?=the )| [-\u2013\u2014] ")
+_VALUE_END = re.compile(r"(?i)[,;]| \(| (?:because|but|so|since|instead|now|from now|as of)\b|[.!]+$")
 _CONCRETE = re.compile(r"\d|`|\w[/._]\w|\b[A-Z]")
 _REFUSED = re.compile(
-    rf"(?i)\b(?:missing|requires?|needs?|no|without)(?: [\w-]+){{0,3}}?[ _]({CREDENTIALS})\b|({CREDENTIALS}) (?:is )?(?:required|missing|not set)"
+    rf"(?i)\b(?:missing|requires?|needs?|no|without)(?: [\w-]+){{0,3}}?[ _]({CREDENTIALS})\b"
+    rf"|({CREDENTIALS}) (?:is )?(?:required|missing|not set)"
 )
 
 
@@ -88,6 +96,8 @@ def parts_of(sentence: str) -> tuple[str, str, str] | None:
     if changed := _WE_CHANGED.match(plain):
         relation = {"moved": "at", "changed": "is"}.get(changed[1].lower(), "uses")
         return changed[2], relation, _VALUE_END.split(changed[3])[0]
+    if chosen := _WE_USE.match(plain):
+        return _VALUE_END.split(chosen[2])[0], "uses", chosen[1]
     for start in (0, *(clause.end() for clause in _CLAUSE.finditer(plain))):
         found = _STATEMENT.match(plain, start)
         if not found or not terms(subject := found["subject"].strip()):

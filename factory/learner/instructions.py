@@ -8,37 +8,44 @@ from factory.learner.sentences import prose
 from factory.memory.lessons import Claim, Kind
 from factory.memory.words import terms, word_set
 
-_OPENING = r"(?:^|[:;,\u2014] ?| - )(?:(?:and|but|also|so|ok|okay|oh|please|just|remember(?: to| that)?|note)[,:]? )*"
 _RULE = re.compile(
-    rf"""(?ix){_OPENING.replace(" ", "[ ]")}(?:always|never(?!\ (?:mind|seen|heard|been|thought|knew|had|\w+ed)\b)|do(?:n't|\ not)\ ever)\ (?!\w+ing\b)\w
+    r"""(?ix)(?:^|[:;,\u2014]\ ?|\ -\ )
+    (?:(?:and|but|also|so|ok|okay|oh|please|just|remember(?:\ to|\ that)?|note)[,:]?\ )*
+    (?:always|never(?!\ (?:mind|seen|heard|been|thought|knew|had|\w+[^e]ed)\b)|do(?:n't|\ not)\ ever)
+    \ (?!\w{3,}ing\b|(?:a|an|the|so|here|there|good|great|nice|happy|glad)\b)[\w`]
     |\b(?:from\ now\ on|going\ forward|in\ (?:the\ )?future,|next\ time,|as\ a\ rule)
     |^(?:in\ (?:the\ )?future|next\ time)\b
-    |\b(?:must|should|shall|have\ to|need\ to|make\ sure\ (?:to|you))\ (?:always|never)\b
+    |(?<!that\ )(?<!this\ )\b(?:must|should|shall|have\ to|need\ to|make\ sure\ (?:to|you))
+    \ (?:always|never)\b
     |^(?:in\ this\ \w+,?\ )?we\ (?:always|never)\ (?!\w+ed\b|had\b)
     |^(?:please\ )?(?:whenever|every\ time|each\ time|before)\ you\b[^,]+,\ (?!i\b|it\b)
-    |^(?:please\ )?(?:use|run|keep|write|put|check|do\ not|don't)\b.*\b(?:every\ time|at\ all\ times|(?:before|after)\ (?:every|each)|in\ this\ (?:repo|project|codebase))\b
-    |^(?:please\ )?(?:do\ not|don't|stop)\b.*\b(?:again|any\ ?more|without\ \w+ing)\b"""
+    |^(?:please\ )?(?:use|run|keep|write|put|check|do\ not|don't)\b.*\b(?:every\ time|at\ all\ times
+    |(?:before|after)\ (?:every|each|committing|pushing)|in\ this\ (?:repo|project|codebase))\b
+    |^(?:please\ )?(?:do\ not|don't|stop)\b.*\b(?:again|any\ ?more|without\ \w+ing|unless|until)\b"""
 )
 _PREFERENCE = re.compile(
     r"""(?ix)\b(?:i|we)(?:'d|\ would)?(?:\ (?:really|much|generally|usually|strongly|still|actually|do|now))*
-    \ (?:prefer|rather\ (?:have|see|use)|(?:always|never)\ (?:want|like|use|expect|need)
+    \ (?:prefer|rather\ (?:have|see|use)|(?:always|never)\ (?:want|like|use|expect|need|prefer)
     |(?:like|want)\ (?:my|all|every)\b|(?:hate|dislike|can't\ stand)\ (?!that\b|it\b|to\b)
     |like\ \S+(?:\ \S+)?\ (?:better|more\ than|over))|\bmy\ preference\b"""
 )
 _CORRECTION = re.compile(
-    r"""(?ix)^(?:no[,.!]|nope\b|wrong\b|actually,|that(?:'s|\ is)\ (?:not|wrong)|you\ (?:forgot|didn't|did\ not|missed|broke)
-    |i\ (?:said|told\ you|asked)|(?:please\ )?(?:don't|do\ not|stop)\ (?!worry|forget|give\ up))"""
+    r"""(?ix)^(?:no[,.!]|nope\b|wrong\b|actually,|that(?:'s|\ is)\ (?:not|wrong)|no\ \w+(?:\ \w+)?!
+    |you\ (?:forgot|didn't|did\ not|missed|broke)|i\ (?:said|told\ you|asked)
+    |(?:please\ )?(?:don't|do\ not|stop)\ (?!worry|forget|give\ up))|\buse\ .*,\ (?:no|not)\ """
 )
-_THING = r"[`'\"]?([\w+#.-]*[\w+#](?:\ (?:quotes|case|indentation))?)[`'\"]?"
+_THING = r"[`'\"]?\b([\w+#.-]{0,40}[\w+#](?:\ (?:quotes|case))?)[`'\"]?"
 _DETERMINER = r"(?:(?:the|your|those|these|all|of|a|an|\d+|two|four)\ )*"
+_ASIDE = r"(?:\ (?:here|please|again|for\ \w+))?"
 # The first pattern names the rejected thing first; the others name it second.
 _SWAPS = [
     re.compile(pattern, re.IGNORECASE | re.VERBOSE)
     for pattern in (
-        rf"""\b(?:(?:chang|convert|switch|swapp?|replac|turn|reformatt?)(?:e|ed)?\ (?:(?:\S+\ ){{0,4}}?from\ )?){_DETERMINER}{_THING}
-        (?:\ (?:in|on)(?:\ \S+){{1,3}}?)?\ (?:back\ )?(?:to|with|into|for)\ {_DETERMINER}{_THING}""",
-        rf"{_THING}(?:\ (?:here|please|again|for\ \w+))?,?\ (?:instead\ of|rather\ than)\ {_DETERMINER}{_THING}",
-        rf"(?:\buse\ |\bwith\ |^|[,:]\ ){_THING}(?:\ (?:here|please|again|for\ \w+))?(?:,|\ and)?\ not\ {_DETERMINER}{_THING}",
+        rf"""\b(?:chang|convert|switch|swapp?|replac|reformatt?)(?:e|ed)?\ (?:(?:\S+\ ){{0,4}}?from\ )?
+        {_DETERMINER}{_THING}(?:\ (?:in|on)(?:\ \S+){{1,3}}?)?
+        \ (?:back\ )?(?:to|with|into|for)\ {_DETERMINER}{_THING}""",
+        rf"{_THING}{_ASIDE},?\ (?:instead\ of|rather\ than)\ {_DETERMINER}{_THING}",
+        rf"(?:\buse\ |\bwith\ |^|[,:]\ ){_THING}{_ASIDE}(?:,|\ and)?\ not\ {_DETERMINER}{_THING}",
     )
 ]
 _VAGUE = word_set("it this that them one thing no yes sure ok okay well sorry yet really")

@@ -49,6 +49,8 @@ def _thing(fact: Known) -> str:
 
 def _same_thing(need: Known, place: Known) -> bool:
     """The billing token does not meet the weather API's need."""
+    if not all(re.fullmatch(r"(?:`?[\w-]+`? ?){1,4}", _thing(fact)) for fact in (need, place)):
+        return False
     qualifiers = set(terms(place.detail.subject)) - _GENERIC - set(terms(_thing(place))[-1:])
     return not qualifiers or bool(qualifiers & set(terms(need.text)))
 

@@ -1,4 +1,4 @@
-"""Memory that came back into a session. It is never fresh evidence, but following a skill tests that skill."""
+"""Memory that came back into a session. It is never fresh evidence, but following a skill tests it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -93,10 +93,11 @@ def _outcome(skill: Known, later: Sequence[Action], found: Sequence[Claim]) -> t
             continue
         if not action.failed:
             return "helped", action
-        for claim in found:
-            rival = claim.kind == "skill" and skills.command_of(claim.text) == action.command
-            if rival and set(steps) <= set(claim.tried) and (not error or error[:80] in claim.text):
-                return "contradicted", action
+        rivals = (c for c in found if c.kind == "skill" and bare(skills.command_of(c.text)) == action.command)
+        cured_otherwise = any(action.shows(skills.error_of(rival.text)) for rival in rivals)
+        # A skill that names no error may be meant for another trap, so a record of working protects it.
+        if cured_otherwise and (action.shows(error) if error else skill.standing <= 1):
+            return "contradicted", action
         if error:
             return ("failed" if action.shows(error) else "helped"), action
         return ("failed" if action.errors and not is_code_mistake(action.errors[0][1]) else "read"), action

@@ -26,6 +26,8 @@ class _Trouble:
 
     failure: Action
     position: int
+    # The run that says what is wrong: the failure itself, or a closer look if that showed nothing.
+    diagnosis: Action
     remedies: list[Action] = field(default_factory=list)
     tried: list[str] = field(default_factory=list)
     edited: bool = False
@@ -46,10 +48,12 @@ def recoveries(passage: Passage, actions: Sequence[Action]) -> Iterator[Claim]:
             if claim := _cured(passage, earlier, action):
                 yield claim
             else:
-                tried = [*earlier.tried, *map(_as_typed, earlier.remedies)]
+                tried = [*earlier.tried, *(remedy.typed for remedy in earlier.remedies)]
         for other, trouble in list(troubles.items()):
-            if action.failed:
-                trouble.tried.append(_as_typed(action))
+            if action.failed and not trouble.diagnosis.errors and not trouble.edited:
+                trouble.diagnosis = action
+            elif action.failed:
+                trouble.tried.append(action.typed)
             elif not trouble.edited and _is_variant(action, trouble.failure):
                 del troubles[other]
                 if claim := _skill(passage, trouble, [*trouble.remedies, action], action):
@@ -57,7 +61,7 @@ def recoveries(passage: Passage, actions: Sequence[Action]) -> Iterator[Claim]:
             else:
                 trouble.remedies.append(action)
         if action.failed:
-            troubles[key] = _Trouble(action, position, tried=tried)
+            troubles[key] = _Trouble(action, position, action, tried=tried)
 
 
 def _cured(passage: Passage, trouble: _Trouble, rerun: Action) -> Claim | None:
@@ -76,25 +80,27 @@ def _cured(passage: Passage, trouble: _Trouble, rerun: Action) -> Claim | None:
 
 
 def _skill(passage: Passage, trouble: _Trouble, remedies: Sequence[Action], success: Action) -> Claim | None:
-    failure = trouble.failure
-    gone = [(rank, line) for rank, line in failure.errors if not success.shows(line)]
+    failure, diagnosis = trouble.failure, trouble.diagnosis
+    if success.failed and diagnosis is not failure:
+        return None
+    gone = [(rank, line) for rank, line in diagnosis.errors if not success.shows(line)]
     if success.failed:
         # It fails still, so the line that went must be more telling than any that stayed.
         stayed = max((rank for rank, line in failure.errors if success.shows(line)), default=0)
         gone = [(rank, line) for rank, line in gone if rank > stayed or rank == stayed >= 4]
-    steps = list(dict.fromkeys(map(_as_typed, remedies)))
+    steps = list(dict.fromkeys(remedy.typed for remedy in remedies))
     quotable = all(len(c) <= MAX_COMMAND and "`" not in c for c in (failure.command, *steps))
     if not gone or not 0 < len(steps) <= MAX_STEPS or not quotable:
         return None
     error = gone[0][1]
     sources = [
-        passage.source(failure.entry, error, output_of=failure.call),
+        passage.source(diagnosis.entry, error, output_of=diagnosis.call),
         *(passage.source(remedy.entry, remedy.command) for remedy in remedies),
     ]
     if success is not remedies[-1]:
         sources.append(passage.source(success.entry, f"{success.command} got past the error"))
     tried = tuple(command for command in dict.fromkeys(trouble.tried) if command not in steps)
-    trigger = trigger_for(failure.command, error)
+    trigger = trigger_for(failure.typed, error)
     return Claim("skill", trigger, tuple(sources), steps=tuple(map(step_for, steps)), tried=tried[:8])
 
 
@@ -105,7 +111,7 @@ def _is_variant(action: Action, failure: Action) -> bool:
     if is_code_mistake(error):
         return False
     if old == new:
-        return bool(action.directory)
+        return bool(action.directory) and not failure.directory
     if len(old) == len(new) > 1 and old[1:] == new[1:]:
         return old[0] in error and bool(_MISSING.search(error))
     remaining = iter(new)
@@ -113,6 +119,3 @@ def _is_variant(action: Action, failure: Action) -> bool:
     extends = bool(added) and all(word in remaining for word in old)
     return extends and (new[-len(old) :] == old or added[0].startswith("-"))
 
-
-def _as_typed(action: Action) -> str:
-    return f"cd {action.directory} && {action.command}" if action.directory else action.command
