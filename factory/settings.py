@@ -107,6 +107,8 @@ class Settings(Record):
     command_timeout_seconds: Rate = 120.0
     command_memory_megabytes: Annotated[int, Field(ge=64)] = 2_048
 
+    toolchain: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+
     guards: Annotated[tuple[Guard, ...], BeforeValidator(_listed)] = ()
     faults: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
     fault_seconds: Seconds = 1_800.0

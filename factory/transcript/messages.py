@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
+from hashlib import sha256
 from typing import Any, Literal
 
 CHARACTERS_PER_TOKEN = 4
@@ -89,6 +90,12 @@ class Message:
         """An estimate that needs no tokenizer."""
         calls = "".join(call.name + call.arguments_json + (call.output or "") for call in self.calls)
         return estimate_tokens(self.text + calls) + 4 * (1 + len(self.calls))
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies what a model would read of this message."""
+        calls = [(call.name, call.arguments_json, call.output) for call in self.calls]
+        return sha256(json.dumps([self.role, self.name, self.text, calls]).encode()).hexdigest()[:24]
 
     def to_json(self) -> dict[str, Any]:
         record = {"number": self.number, "role": self.role, "name": self.name, "timestamp": self.timestamp}

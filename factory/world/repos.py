@@ -29,10 +29,6 @@ _CONFIG = {
     "init.defaultBranch": BRANCH,
 }
 
-# libgit2 reads ~/.gitconfig whatever the environment says.
-for _level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
-    pygit2.settings.search_path[_level] = ""
-
 
 def git_environment(author: str, seconds: float, **config: str) -> dict[str, str]:
     date = f"{int(date_at(seconds).timestamp())} +0000"
@@ -72,6 +68,9 @@ def clone_state(clone: Path) -> CloneState:
 
 
 def open_repository(path: Path) -> pygit2.Repository:
+    # libgit2 reads ~/.gitconfig whatever the environment says.
+    for level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
+        pygit2.settings.search_path[level] = ""
     return pygit2.Repository(str(path), flags=RepositoryOpenFlag.NO_SEARCH)
 
 

@@ -44,10 +44,8 @@ class Room:
 
 
 class Shell:
-    def __init__(
-        self, settings: Callable[[], Settings], sandboxed: bool, toolchain: Sequence[str] = ()
-    ) -> None:
-        """`toolchain` lists folders, such as a virtual environment, that commands may read and run from."""
+    def __init__(self, settings: Callable[[], Settings], sandboxed: bool) -> None:
+        toolchain = settings().toolchain
         self._settings = settings
         self.sandboxed = sandboxed
         self.scratch = Path(tempfile.mkdtemp(prefix="factory-")).resolve()

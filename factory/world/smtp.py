@@ -39,9 +39,6 @@ class MailServer:
         for folder in ("cur", "new", "tmp"):
             (self._root / name / folder).mkdir(parents=True, exist_ok=True)
 
-    def remove_mailbox(self, name: str) -> None:
-        self._names.remove(name)
-
     def send(self, sender: str, to: str, content: bytes) -> Path:
         """Returns the file that the mail landed in."""
         try:

@@ -44,8 +44,3 @@ class TaskBoard:
     def held_by(self, agent: str, task: str) -> str:
         """The task under which `agent` files a mail: the owner of a need files all its pieces under it."""
         return need_of(task) if task and self.tasks[need_of(task)].owner == agent else task
-
-    def hand_over(self, leaver: str, successor: str) -> None:
-        for task in self.tasks.values():
-            if task.owner == leaver:
-                task.owner = successor

@@ -1,6 +1,6 @@
 """The parts of the world, put together for one run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -30,7 +30,6 @@ class World:
         cleanup: ExitStack,
         *,
         sandboxed: bool,
-        toolchain: Sequence[str] = (),
     ) -> None:
         """`project` holds the files that origin starts with. `cleanup` stops what is started here."""
         self.folder = folder
@@ -39,7 +38,7 @@ class World:
         self.clock = simpy.Environment(0.0)
         self.log = cleanup.enter_context(closing(EventLog(folder / "events.jsonl", self.clock)))
         self.origin = Origin.create(folder / "origin.git", project, CUSTOMER)
-        self.shell = cleanup.enter_context(closing(Shell(lambda: self.settings, sandboxed, toolchain)))
+        self.shell = cleanup.enter_context(closing(Shell(lambda: self.settings, sandboxed)))
         self.door = cleanup.enter_context(closing(PushDoor(self.shell.scratch / "door", self.origin.path)))
         self.server = ModelServer(self.clock, lambda: self.settings)
         self.faults = Faults(self.clock, lambda: self.settings)

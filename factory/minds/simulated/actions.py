@@ -1,0 +1,117 @@
+"""What the mind can do, and how that is spelled for the tools that a harness offers."""
+
+import re
+import shlex
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+from factory.transcript.messages import ToolCall
+from factory.transcript.mind import Tool
+
+
+@dataclass(frozen=True)
+class Run:
+    command: str
+
+
+@dataclass(frozen=True)
+class Read:
+    path: str
+    offset: int = 1
+
+
+@dataclass(frozen=True)
+class Write:
+    path: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Send:
+    to: str
+    subject: str
+    body: str
+    task: str = ""
+    status: str = ""
+
+
+@dataclass(frozen=True)
+class Recall:
+    query: str
+
+
+Action = Run | Read | Write | Edit | Send | Recall
+
+_BY_TOOL: dict[str, type[Action]] = {
+    "bash": Run,
+    "read": Read,
+    "write": Write,
+    "edit": Edit,
+    "send_mail": Send,
+    "recall": Recall,
+}
+_TOOL_OF = {kind: name for name, kind in _BY_TOOL.items()}
+_FAILURE = re.compile(r"\A(?:Error: |ENOENT)|Command exited with code \d+\s*\Z")
+
+
+@dataclass(frozen=True)
+class Result:
+    output: str
+
+    @property
+    def ok(self) -> bool:
+        return not _FAILURE.search(self.output)
+
+
+T = TypeVar("T")
+# A stretch of behaviour. It yields the actions of one turn, and is sent their results.
+Doing = Generator[Sequence[Action], Sequence[Result], T]
+
+
+def do(action: Action) -> Doing[Result]:
+    results = yield [action]
+    return results[0]
+
+
+def as_call(action: Action, tools: Sequence[Tool], call_id: str) -> ToolCall:
+    offered = {tool.name: tool.parameters.get("properties", {}) for tool in tools}
+    name = _TOOL_OF[type(action)]
+    arguments = {
+        f.name: getattr(action, f.name) for f in fields(action) if getattr(action, f.name) != f.default
+    }
+    if isinstance(action, Run) and "git" in offered and re.fullmatch(r"git [^;&|<>$\n]+", action.command):
+        name, arguments = "git", {"args": action.command.removeprefix("git ")}
+    elif isinstance(action, Edit) and "old" not in offered.get("edit", ["old"]):
+        change = {"oldText": action.old, "newText": action.new}
+        arguments = {"path": action.path, **({"edits": [change]} if "edits" in offered["edit"] else change)}
+    elif isinstance(action, Send | Recall) and name not in offered:
+        # A harness without these tools has them as shell commands.
+        flags = [word for key, value in arguments.items() for word in (f"--{key}", value)]
+        name, arguments = "bash", {"command": shlex.join([name, *flags])}
+    return ToolCall(call_id, name, arguments)
+
+
+def as_action(name: str, arguments: dict[str, Any]) -> Action | None:
+    """The reverse of `as_call`. None for a call that this mind would never make."""
+    try:
+        if name == "git":
+            return Run(f"git {arguments['args']}")
+        if name == "bash" and arguments["command"].startswith(("send_mail --", "recall --")):
+            name, *words = shlex.split(arguments["command"])
+            arguments = {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}
+        elif name == "edit" and "old" not in arguments:
+            change = arguments["edits"][0] if "edits" in arguments else arguments
+            arguments = {"path": arguments["path"], "old": change["oldText"], "new": change["newText"]}
+        if not all(isinstance(value, int if key == "offset" else str) for key, value in arguments.items()):
+            return None
+        return _BY_TOOL[name](**arguments)
+    except (LookupError, TypeError, ValueError, AttributeError):
+        return None

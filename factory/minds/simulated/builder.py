@@ -1,0 +1,137 @@
+"""A builder's habits: sync, write the code and its tests, run the checks, commit, push, and say so."""
+
+import shlex
+from collections.abc import Sequence
+
+from factory.minds.simulated.actions import Action, Doing, Edit, Run, Write, do
+from factory.minds.simulated.attention import latest
+from factory.minds.simulated.bank import Hunk, applied
+from factory.minds.simulated.checks import follow_skills, run_checks
+from factory.minds.simulated.errand import Errand, listed
+from factory.minds.simulated.view import criteria_in, flagged_in
+
+MAX_PUSHES = 4
+MAX_FIXES = 3
+
+
+def build(errand: Errand) -> Doing[None]:
+    mail, view, attention = errand.mail, errand.view, errand.attention
+    wrong = flagged_in(mail.body, "wrong")
+    asked = dict.fromkeys([*wrong, *flagged_in(mail.body, "missing"), *criteria_in(mail.body)])
+    criteria = [criterion for criterion in asked if criterion in errand.bank]
+    if mail.status not in ("assign", "rework", "answer"):
+        return
+    if not criteria:
+        yield from errand.reply("done", ["I see nothing here that I know how to build, and changed nothing."])
+        return
+
+    yield from errand.look_around()
+    if not all(map(view.criterion, criteria)):
+        if not attention.keeps("look-up-thread"):
+            yield from errand.reply("question", [f"What exactly does {listed(criteria)} require?"])
+            return
+        yield from errand.look_up_thread()
+    for command in (yield from follow_skills(errand, f"start build task piece {mail.body}", "start")):
+        yield from do(Run(command))
+    yield from errand.sync()
+
+    pushes = view.ran("git push", r"-> main\n?$")
+    will_push = attention.keeps("push", cue_at=latest(pushes), lookalikes=len(pushes))
+    for attempt in range(MAX_PUSHES):
+        built, is_green = yield from _work(errand, criteria, wrong, attempt)
+        if will_push and not (yield from _push(errand)):
+            continue
+        if (yield from _report(errand, built, criteria, is_green)):
+            return
+        will_push = True  # a guard refused the mail
+    yield from errand.reply("done", [f"I could not get {listed(criteria)} onto origin, so it is not pushed."])
+
+
+def _work(
+    errand: Errand, criteria: list[str], wrong: list[str], attempt: int
+) -> Doing[tuple[list[str], bool]]:
+    """Returns the criteria that the clone now has code for, and whether I believe that the checks pass."""
+    built: list[str] = []
+    for criterion in criteria:
+        if not (fits := (yield from _write(errand, criterion, 0, redo=criterion in wrong))):
+            yield from _commit(built)
+            yield from errand.pull()
+            fits = yield from _write(errand, criterion, 0, redo=criterion in wrong)
+        built += [criterion] * fits
+
+    is_green = True
+    for fix in range(1, MAX_FIXES + 2) if attempt or errand.attention.keeps("run-checks") else ():
+        result = yield from run_checks(errand, attempt * 10 + fix)
+        is_green = result.ok
+        failing = [name for name, entry in errand.bank.items() if entry.is_named_in(result.output)]
+        if is_green or not failing or fix > MAX_FIXES:
+            break
+        for criterion in failing:
+            yield from _write(errand, criterion, attempt * 10 + fix, redo=True)
+    yield from _commit(built)
+    return built, is_green
+
+
+def _write(
+    errand: Errand, criterion: str, attempt: int, *, redo: bool, chain: Sequence[str] = ()
+) -> Doing[bool]:
+    """Writes a criterion's code and test, after any that it builds on. False if the code does not fit."""
+    entry, attention = errand.bank[criterion], errand.attention
+    earlier = [name for name in entry.after if name in errand.bank and name not in chain]
+    paths = [path for name in (*earlier, criterion) for path in errand.bank[name].files]
+    files = yield from errand.read_files(paths)
+    if entry.variant_in(files) and not redo:
+        return True
+    if absent := [name for name in earlier if not errand.bank[name].variant_in(files)]:
+        for name in absent:
+            yield from _write(errand, name, attempt, redo=False, chain=(*chain, criterion))
+        files = yield from errand.read_files(entry.files)
+
+    variant = attention.interprets(criterion, entry, "code", attempt)
+    hunks = entry.hunks_toward(variant, files)
+    if applied(hunks, files) is None:
+        return False
+    test = variant.test
+    if not entry.preference and attention.keeps("test-from-criteria", criterion, attempt):
+        reread = attention.interprets(criterion, entry, "test", attempt)
+        test = reread.test if reread is entry.right else test
+    changes = [*map(_as_action, hunks), *([Write(entry.test_file, test)] if entry.test_file else [])]
+    for start in range(0, len(changes), 16):
+        yield changes[start : start + 16]
+    return True
+
+
+def _as_action(hunk: Hunk) -> Action:
+    file = shlex.quote(hunk.file)
+    if hunk.delete:
+        return Run(f"rm -f -- {file}")
+    if hunk.base64:
+        return Run(f'mkdir -p "$(dirname -- {file})" && echo {shlex.quote(hunk.new)} | base64 -d >{file}')
+    return Edit(hunk.file, hunk.old, hunk.new) if hunk.old else Write(hunk.file, hunk.new)
+
+
+def _commit(criteria: list[str]) -> Doing[None]:
+    yield from do(Run(f"git add -A && git commit -m {shlex.quote(f'Implement {listed(criteria)}')}"))
+
+
+def _push(errand: Errand) -> Doing[bool]:
+    """False if the work has to be looked at again first."""
+    for _ in range(MAX_PUSHES):
+        result = yield from do(Run("git push"))
+        if result.ok or "remote rejected" in result.output or not (yield from errand.pull()):
+            return result.ok
+    return False
+
+
+def _report(errand: Errand, built: list[str], criteria: list[str], is_green: bool) -> Doing[bool]:
+    """I say what I believe, which is that my work is with the team."""
+    view = errand.view
+    commit = (yield from do(Run("git log -1 --format=%h"))).output.strip()
+    checks = "The checks pass." if is_green else "The checks still fail, and I could not find out why."
+    lines = [f"{listed(built)}: done and pushed in {commit}. {checks}"] if built else []
+    if unbuilt := [criterion for criterion in criteria if criterion not in built]:
+        lines.append(f"I could not build {listed(unbuilt)}.")
+    to = errand.mail.sender
+    if not errand.attention.keeps("route", cue_at=view.mail_at[errand.mail.number]):
+        to = next(iter(view.with_role("validator")), to)
+    return (yield from errand.reply("done", lines, to)).ok

@@ -1,0 +1,90 @@
+"""Dealing with one mail, and the habits that every role shares: looking things up, syncing and writing back."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from factory.minds.simulated.actions import Doing, Read, Result, Run, Send, do
+from factory.minds.simulated.attention import Attention, latest
+from factory.minds.simulated.bank import Bank, Files
+from factory.minds.simulated.view import View
+from factory.transcript.mail import Mail, address_of
+
+START_OVER = "git rebase --abort; git fetch && git reset --hard origin/main && git clean -fd"
+
+_MORE = re.compile(r"\n\n\[[^\n]*Use offset=(\d+) to continue\.\]\Z")
+
+
+@dataclass(frozen=True)
+class Errand:
+    mail: Mail
+    view: View
+    attention: Attention
+    bank: Bank
+    # The mail that came with this one, and whether a lost session had it before.
+    batch: Sequence[Mail]
+    is_redelivered: bool
+
+    @property
+    def lead(self) -> str:
+        return next(iter(self.view.with_role("lead")), self.mail.sender)
+
+    def look_around(self) -> Doing[None]:
+        """What I have not seen in this session, or no longer recall, I have to look up."""
+        seen = self.view.last_read("README.md")
+        if not seen or not self.attention.recalls(seen.at, "project"):
+            yield [Read("README.md"), Run("git ls-files")]
+            yield [Run("git status -sb"), Run("git log --oneline -8")]
+
+    def look_up_thread(self) -> Doing[None]:
+        yield from self.read_files([f"../mail/{self.mail.need}.txt"])
+
+    def read_files(self, paths: Iterable[str]) -> Doing[Files]:
+        reads = [Read(path) for path in dict.fromkeys(paths)]
+        results = (yield reads) if reads else []
+        files: dict[str, str | None] = {}
+        for read, result in zip(reads, results, strict=True):
+            text = result.output
+            while more := _MORE.search(text):
+                text = text[: more.start()] + "\n" + (yield from do(Read(read.path, int(more[1])))).output
+            files[read.path] = None if re.match("Error: |ENOENT", text) else "" if text == "(empty)" else text
+        return files
+
+    def sync(self) -> Doing[None]:
+        """Brings the clone up to date, unless I think that it is."""
+        pulls = self.view.ran("git pull")
+        moved = self.view.ran("git (?:pull|push|fetch)", r"-> origin/|rejected")
+        if not self.attention.keeps("sync", cue_at=latest(moved), lookalikes=len(pulls)):
+            return
+        if self.attention.keeps("merge", cue_at=latest(pulls)):
+            yield from self.pull()
+        else:
+            yield from do(Run("git fetch"))
+
+    def pull(self) -> Doing[bool]:
+        """False if that did not go cleanly, and my own work had to make way."""
+        if (yield from do(Run("git pull"))).ok:
+            return True
+        yield from do(Run(START_OVER))
+        return False
+
+    def send(self, to: str, status: str, subject: str, lines: Sequence[str], task: str = "") -> Doing[Result]:
+        """An address and a signature are things to get right, like any other."""
+        view, keeps = self.view, self.attention.keeps
+        mine = [view.mail_at[number] for number, mail in view.mails.items() if mail.sender == view.name]
+        is_me = keeps("sign", to, status, cue_at=max(mine, default=0))
+        body = "\n".join([*lines, "", f"-- {view.name if is_me else self.mail.sender}"])
+        known = keeps("address", to, status, cue_at=view.roster_at)
+        address = address_of(to) if known else f"{to}@localhost"
+        result = yield from do(Send(address, subject, body, task or self.mail.task, status))
+        if not result.ok and (hint := re.search(r"550 .*Did you mean (\S+)\?", result.output)):
+            result = yield from do(Send(hint[1], subject, body, task or self.mail.task, status))
+        return result
+
+    def reply(self, status: str, lines: Sequence[str], to: str = "") -> Doing[Result]:
+        subject = "Re: " + self.mail.subject.removeprefix("Re: ")
+        return (yield from self.send(to or self.mail.sender, status, subject, lines))
+
+
+def listed(criteria: Iterable[str]) -> str:
+    return ", ".join(f"[{criterion}]" for criterion in criteria)

@@ -1,0 +1,102 @@
+"""The simulated mind: a pure function from a context to a reply.
+
+A role's habits are a generator that yields actions and is sent their results. Nothing of it survives a call.
+Each call starts the habit afresh from the mail in hand, feeds it the results that the context already holds,
+and replies with the first action for which the context has none.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+
+from factory.minds.simulated import notes
+from factory.minds.simulated.actions import Action, Doing, as_call
+from factory.minds.simulated.attention import Attention
+from factory.minds.simulated.bank import Bank
+from factory.minds.simulated.builder import build
+from factory.minds.simulated.errand import Errand
+from factory.minds.simulated.lead import lead
+from factory.minds.simulated.profile import Profile
+from factory.minds.simulated.reading import read
+from factory.minds.simulated.validator import validate
+from factory.minds.simulated.view import View, round_of
+from factory.transcript.mail import Mail
+from factory.transcript.messages import Message, ToolCall, estimate_tokens
+from factory.transcript.mind import Reply, Tool
+from factory.transcript.wire import tools_to_openai
+
+ROLES: dict[str, Callable[[Errand], Doing[None]]] = {"lead": lead, "builder": build, "validator": validate}
+
+
+class SimulatedMind:
+    def __init__(self, bank: Bank | None, profile: Profile, seed: int) -> None:
+        self._bank = bank or {}
+        self._profile = profile
+        self._seed = seed
+        self._thinking_tokens = round(profile.thinking_tokens)
+
+    def respond(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Reply:
+        text, calls = self._decide(messages, tools)
+        thoughts = self._thinking_tokens * sum(message.role == "assistant" for message in messages)
+        schemas = estimate_tokens(json.dumps(tools_to_openai(tools)))
+        said = estimate_tokens(text + "".join(call.name + call.arguments_json for call in calls))
+        prompt_tokens = sum(message.tokens for message in messages) + thoughts + schemas
+        return Reply(text, calls, prompt_tokens, said + self._thinking_tokens)
+
+    def _decide(self, messages: Sequence[Message], tools: Sequence[Tool]) -> tuple[str, tuple[ToolCall, ...]]:
+        view = View(self._thinking_tokens)
+        request = read(messages[-1]).contexts if messages else []
+        if {"compact", "hand-off", "consolidate"} & set(request):
+            return self._write_down(view, messages, request)
+
+        start, end = _mail_in_hand(messages)
+        for message in messages[:end]:
+            view.absorb(message)
+        batch = [mail for message in messages[start:end] for mail in read(message).arrived]
+        is_redelivered = any("redelivered" in read(message).contexts for message in messages[start:end])
+        actions = _next_actions(self._deal_with(batch, view, is_redelivered), view, messages[end:])
+        calls = tuple(as_call(action, tools, f"call{len(messages)}x{i}") for i, action in enumerate(actions))
+        return ("" if calls else "I have dealt with the mail in hand."), calls
+
+    def _deal_with(self, batch: list[Mail], view: View, is_redelivered: bool) -> Doing[None]:
+        for mail in batch if view.role in ROLES else ():
+            occasion = (mail.need, mail.sender, round_of(mail))
+            attention = Attention(view, self._profile, self._seed, occasion)
+            # The first mail is what woke me. The others must still be in mind when I am done with it.
+            if mail is batch[0] or attention.keeps("answer-every-mail", cue_at=view.mail_at[mail.number]):
+                yield from ROLES[view.role](Errand(mail, view, attention, self._bank, batch, is_redelivered))
+
+    def _write_down(
+        self, view: View, messages: Sequence[Message], request: list[str]
+    ) -> tuple[str, tuple[ToolCall, ...]]:
+        for message in messages:
+            view.absorb(message)
+        last = view.mails[max(view.mails)] if view.mails else Mail(0, "", "", "", "")
+        attention = Attention(
+            view, self._profile, self._seed, (last.need, last.status, round_of(last), *request)
+        )
+        if "consolidate" in request:
+            return "", (ToolCall(f"call{len(messages)}", "remember", notes.lessons(view, attention)),)
+        return (notes.summary if "compact" in request else notes.handoff)(view, attention), ()
+
+
+def _mail_in_hand(messages: Sequence[Message]) -> tuple[int, int]:
+    """The last unbroken run of user messages that brought mail."""
+    end = next((index + 1 for index in reversed(range(len(messages))) if read(messages[index]).arrived), 0)
+    start = end
+    while start and messages[start - 1].role == "user":
+        start -= 1
+    return start, end
+
+
+def _next_actions(habit: Doing[None], view: View, history: Sequence[Message]) -> Sequence[Action]:
+    """Turns that the habit does not recognise, as after a compaction or a fork, are seen but not relied on."""
+    try:
+        wanted = list(next(habit))
+        for message in history:
+            view.absorb(message)
+            steps = read(message).steps
+            if message.role == "assistant" and [action for action, _ in steps] == wanted:
+                wanted = list(habit.send([result for _, result in steps]))
+    except StopIteration:
+        return ()
+    return wanted

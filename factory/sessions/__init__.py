@@ -1,0 +1,1 @@
+"""Shapes, the turn loop, tools, compaction and harnesses."""

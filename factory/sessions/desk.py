@@ -1,0 +1,180 @@
+"""The two things that take an agent's time: thinking, which is a model call, and acting, which is a tool's."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from hashlib import sha256
+
+from factory.sessions.frame import Frame, Member
+from factory.sessions.mailbox import Mailbox
+from factory.sessions.session import Session, SessionOver, as_ranges
+from factory.sessions.tools import Toolbox
+from factory.sessions.toolspecs import only_looks
+from factory.transcript.messages import Message, Text, ToolCall
+from factory.transcript.mind import Reply, Tool
+from factory.world.clock import Process, ticks
+from factory.world.events import ToolRan, TurnEnded, TurnQueued, TurnStarted
+from factory.world.ledger import Ledger
+from factory.world.normalise import differ_only_in_figures
+from factory.world.workspace import Workspace
+
+MAX_CALLS_PER_REPLY = 64
+
+
+class RunStopped(Exception):
+    """The run is ending, so no further turn starts."""
+
+
+class Desk:
+    """One agent's means of work. It serves whichever of the agent's sessions is taking its turn."""
+
+    def __init__(self, frame: Frame, member: Member) -> None:
+        self.frame = frame
+        self.world = world = frame.world
+        self.member = member
+        trusted = frame.voice_of(member).is_simulated
+        self.workspace = Workspace(member.name, world.clock, world.origin, world.shell, world.door, trusted)
+        self.mailbox = Mailbox(world, member, self.workspace)
+        self.ledger = Ledger()
+        # A planned fault: the loss to raise, and after how many more turns.
+        self.doom: tuple[SessionOver, int] | None = None
+        self._toolbox = Toolbox(frame, member, self.workspace, self.mailbox)
+        self._category = "work"
+
+    def think(
+        self, session: Session, context: Sequence[Message], tools: Sequence[Tool], purpose: str = "work"
+    ) -> Process[Message]:
+        """Queues for a slot and asks the mind. The reply is recorded but not yet in context."""
+        world, server = self.world, self.world.server
+        self._check_before_turn(session, context, purpose)
+        queued_at = world.clock.now
+        if not server.has_idle_slot:
+            world.log.emit(TurnQueued(agent=session.agent, session=session.name))
+        yield from server.take_slot()
+        started_at = world.clock.now
+        self.ledger.book("queueing", started_at - queued_at)
+        world.log.emit(
+            TurnStarted(
+                agent=session.agent,
+                session=session.name,
+                purpose=purpose,
+                context=as_ranges(context),
+                queued_seconds=started_at - queued_at,
+            )
+        )
+        prompt = session.as_prompt(context)
+        estimate = sum(size for _, size in prompt)
+        uncached = estimate - server.cached_tokens(session.agent, session.name, prompt)
+
+        voice = self.frame.voice_of(self.member)
+        key = _request_key(voice.identity, session, context, tools)
+        pending = self.frame.replies.ask(
+            key, lambda: voice.mind().respond(context, tools), remote=not voice.is_simulated
+        )
+        yield world.clock.timeout(server.prompt_seconds(uncached))
+        reply = pending.result()
+        message = session.record_reply(_parts_of(reply, len(session.messages) + 1), reply.completion_tokens)
+        completion_tokens = session.tokens_of([message])
+        yield world.clock.timeout(server.generation_seconds(completion_tokens))
+        server.keep(session.agent, session.name, [*prompt, *session.as_prompt([message])])
+        server.free_slot()
+
+        prompt_tokens = reply.prompt_tokens or estimate
+        self._category = purpose
+        if purpose == "work":
+            session.unseen_tokens = prompt_tokens - estimate
+            session.is_oriented |= not message.calls or not all(map(only_looks, message.calls))
+            self._category = "work" if session.is_oriented else "reorienting"
+        self.ledger.book(self._category, world.clock.now - started_at, uncached + completion_tokens)
+        self.frame.billed_tokens += prompt_tokens + completion_tokens
+        world.log.emit(
+            TurnEnded(
+                agent=session.agent,
+                session=session.name,
+                message=message.to_json(),
+                category=self._category,
+                stop=reply.stop,
+                seconds=world.clock.now - started_at,
+                prompt_tokens=prompt_tokens,
+                cached_tokens=max(0, min(prompt_tokens, estimate - uncached)),
+                completion_tokens=completion_tokens,
+            )
+        )
+        if reply.stop == "overflow":
+            raise SessionOver("overflow", lost=True)
+        return message
+
+    def act(self, session: Session, reply: Message) -> Process[Message]:
+        """Runs a reply's calls in order, and returns it with their outputs."""
+        done = []
+        for call in reply.calls:
+            done.append((yield from self.run_tool(session, reply, call)))
+        return session.complete(reply, done)
+
+    def run_tool(self, session: Session, reply: Message, call: ToolCall) -> Process[ToolCall]:
+        call = self._toolbox.run(call, session.name)
+        earlier = self.frame.earlier_outputs.get((session.name, call.id))
+        if (
+            earlier is not None
+            and earlier != call.output
+            and differ_only_in_figures(earlier, call.output or "")
+        ):
+            call = replace(call, output=earlier)
+        self.log_tool(session, reply, call)
+        self.world.note_push(session.agent)
+        yield from self.spend(self._category, self.world.settings.tool_seconds)
+        return call
+
+    def log_tool(self, session: Session, reply: Message, call: ToolCall) -> None:
+        self.world.log.emit(
+            ToolRan(
+                agent=session.agent,
+                session=session.name,
+                message=reply.number,
+                call=call.id,
+                name=call.name,
+                arguments=dict(call.arguments),
+                output=call.output or "",
+                failed=call.failed,
+                output_file=call.output_file,
+                **vars(self.workspace.state()),
+            )
+        )
+
+    def spend(self, category: str, seconds: float) -> Process[None]:
+        yield self.world.clock.timeout(ticks(seconds))
+        self.ledger.book(category, ticks(seconds))
+
+    def _check_before_turn(self, session: Session, context: Sequence[Message], purpose: str) -> None:
+        world, settings = self.world, self.world.settings
+        if self.frame.turns >= settings.max_turns:
+            world.end("budget", f"the team used its {settings.max_turns} turns (max_turns)")
+        if world.clock.now >= settings.max_sim_seconds:
+            world.end("budget", f"the clock passed {settings.max_sim_seconds:g} s (max_sim_seconds)")
+        if 0 < settings.max_tokens <= self.frame.billed_tokens:
+            world.end("budget", f"the team used its {settings.max_tokens} tokens (max_tokens)")
+        if world.ending:
+            raise RunStopped
+        if self.doom and purpose == "work":
+            loss, turns_left = self.doom
+            self.doom = (loss, turns_left - 1)
+            if turns_left == 0:
+                raise loss
+        if session.tokens_of(context) + session.unseen_tokens > settings.window_tokens:
+            raise SessionOver("overflow", lost=True)
+        if world.strikes("model-outage", session.agent):
+            world.server.go_down(settings.fault_seconds)
+        self.frame.turns += 1
+
+
+def _parts_of(reply: Reply, number: int) -> list[Text | ToolCall]:
+    # Servers make up call ids at random. Ours are nine letters and digits, which every chat template accepts.
+    calls = reply.calls[:MAX_CALLS_PER_REPLY]
+    named = [replace(call, id=f"c{number:06}{index:02}") for index, call in enumerate(calls)]
+    return [Text(reply.text), *named] if reply.text.strip() else [*named]
+
+
+def _request_key(identity: str, session: Session, context: Sequence[Message], tools: Sequence[Tool]) -> str:
+    place = [identity, session.name, len(session.messages)]
+    request = [*(message.digest for message in context), *(tool.name for tool in tools)]
+    return sha256(json.dumps([place, request]).encode()).hexdigest()[:32]

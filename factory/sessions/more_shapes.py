@@ -1,0 +1,17 @@
+"""Two shapes that come in by entry point, as a user's would."""
+
+from factory.sessions.shapes import SessionState, Shape
+
+
+class Scheduled(Shape):
+    """One session, reset once it is `shape_options.reset_seconds` old."""
+
+    def is_over(self, session: SessionState) -> bool:
+        return session.age_seconds >= self.options.get("reset_seconds", 2 * 3_600)
+
+
+class Handover(Shape):
+    """One session, which gives way to a fresh one at `shape_options.handover_tokens`."""
+
+    def is_over(self, session: SessionState) -> bool:
+        return session.context_tokens >= self.options.get("handover_tokens", 24_000)

@@ -1,0 +1,113 @@
+"""What the tools do. Every call gets a result, and a failure is an output like any other."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from factory.errors import unknown
+from factory.sessions.frame import Frame, Member
+from factory.sessions.mailbox import Mailbox, MailNotSent
+from factory.sessions.toolspecs import TOOLS
+from factory.transcript.messages import ToolCall
+from factory.world.shell import Outcome
+from factory.world.workspace import OutOfBounds, Workspace
+
+MAX_READ_CHARACTERS = 50_000
+RECALL_HITS = 5
+
+_SCHEMAS = {tool.name: tool.parameters for tool in TOOLS}
+
+
+class ToolError(Exception):
+    """The call cannot be carried out, for a reason that the agent is told."""
+
+
+class Toolbox:
+    def __init__(self, frame: Frame, member: Member, workspace: Workspace, mailbox: Mailbox) -> None:
+        self._frame = frame
+        self._member = member
+        self._workspace = workspace
+        self._mailbox = mailbox
+
+    def run(self, call: ToolCall, session: str) -> ToolCall:
+        """The call with its output."""
+        try:
+            arguments = _checked_arguments(call)
+            tool: Callable[..., str | Outcome] = getattr(self, f"_{call.name}")
+            result = tool(**arguments)
+        except (ToolError, OutOfBounds, MailNotSent) as error:
+            return replace(call, output=f"Error: {error}", failed=True)
+        except OSError as error:
+            return replace(call, output=f"Error: {error.strerror}", failed=True)
+        if isinstance(result, str):
+            return replace(call, output=result or "(empty)")
+        output, file = self._shortened(result.output.rstrip(), f"{session}-{call.id}")
+        if result.exit_code:
+            output = f"{output}\n\nCommand exited with code {result.exit_code}".lstrip()
+        return replace(call, output=output or "(no output)", failed=bool(result.exit_code), output_file=file)
+
+    def _bash(self, command: str) -> Outcome:
+        return self._workspace.bash(command)
+
+    def _git(self, args: str) -> Outcome:
+        try:
+            words = shlex.split(args)
+        except ValueError as error:
+            raise ToolError(f"args cannot be split: {error}") from None
+        return self._workspace.run(words if words[:1] == ["git"] else ["git", *words])
+
+    def _read(self, path: str, offset: int = 1) -> str:
+        limit = min(MAX_READ_CHARACTERS, self._frame.world.settings.window_tokens)
+        skipped = max(offset, 1) - 1
+        text = "\n".join(self._workspace.read(path).split("\n")[skipped:])
+        if len(text) <= limit:
+            return text
+        page = text[:limit].rpartition("\n")[0] or text[:limit]
+        next_line = skipped + page.count("\n") + 2
+        return f"{page}\n\n[The file goes on. Use offset={next_line} to continue.]"
+
+    def _write(self, path: str, content: str) -> str:
+        self._workspace.write(path, content)
+        return f"Wrote {len(content)} characters to {path}."
+
+    def _edit(self, path: str, old: str, new: str) -> str:
+        text = self._workspace.read(path)
+        if (count := text.count(old)) != 1:
+            raise ToolError(f"the passage occurs {count} times in {path}, and must occur exactly once")
+        self._workspace.write(path, text.replace(old, new))
+        return f"Edited {path}."
+
+    def _send_mail(self, to: str, subject: str, body: str, task: str = "", status: str = "") -> str:
+        mail = self._mailbox.send(to, subject, body, task.strip(), status.strip().lower())
+        return f"Sent mail {mail.number} to {mail.to}" + (f" on task {mail.task}." if mail.task else ".")
+
+    def _recall(self, query: str) -> str:
+        hits = self._frame.memory.recall(query, self._frame.owners_seen_by(self._member), RECALL_HITS)
+        return "\n".join(f"- ({hit.kind}) {hit.text[:600]}" for hit in hits) or "Nothing relevant in memory."
+
+    def _shortened(self, output: str, name: str) -> tuple[str, str | None]:
+        """A large output goes to a file. Its ends stay in context, around a pointer."""
+        limit = self._frame.world.settings.max_output_characters
+        if len(output) <= limit:
+            return output, None
+        file = self._workspace.show(f"outputs/{name}.txt", output)
+        pointer = f"[{len(output) - limit} characters left out. The whole output is in {file}]"
+        return f"{output[: limit // 4]}\n{pointer}\n{output[-(limit - limit // 4) :]}", file
+
+
+def _checked_arguments(call: ToolCall) -> dict[str, str | int]:
+    if call.name not in _SCHEMAS:
+        raise ToolError(unknown("tool", call.name, _SCHEMAS))
+    if call.malformed is not None:
+        raise ToolError("the arguments are not a JSON object")
+    properties = _SCHEMAS[call.name]["properties"]
+    required: Sequence[str] = _SCHEMAS[call.name]["required"]
+    arguments = {name: value for name, value in call.arguments.items() if value is not None}
+    for name, value in arguments.items():
+        if name not in properties:
+            raise ToolError(unknown("argument", name, properties))
+        if not isinstance(value, str if properties[name]["type"] == "string" else int):
+            raise ToolError(f"{name} must be of type {properties[name]['type']}")
+    if missing := [name for name in required if name not in arguments]:
+        raise ToolError(f"{call.name} needs {', '.join(missing)}")
+    return arguments

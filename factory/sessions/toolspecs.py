@@ -1,0 +1,83 @@
+"""The tools as a mind is told of them."""
+
+import re
+from typing import Any
+
+from factory.transcript.messages import ToolCall
+from factory.transcript.mind import Tool
+
+STATUSES = ("assign", "rework", "done", "pass", "fail", "question", "answer", "note", "closed")
+
+
+def _tool(name: str, description: str, optional: dict[str, Any] | None = None, **required: str) -> Tool:
+    properties = {key: {"type": "string", "description": text} for key, text in required.items()}
+    schema = {"type": "object", "properties": properties | (optional or {}), "required": list(required)}
+    return Tool(name, description, schema)
+
+
+TOOLS = (
+    _tool("bash", "Run a shell command in your clone. There is no network.", command="The command."),
+    _tool("git", "Run git in your clone.", args="What follows `git`, such as `status -sb`."),
+    _tool(
+        "read",
+        "Read a text file.",
+        {"offset": {"type": "integer", "description": "The line to start from, counted from 1."}},
+        path="Relative to your clone.",
+    ),
+    _tool("write", "Create or replace a file.", path="Relative to your clone.", content="All of its text."),
+    _tool(
+        "edit",
+        "Replace one passage of a file.",
+        path="Relative to your clone.",
+        old="The passage, which must occur exactly once.",
+        new="What takes its place.",
+    ),
+    _tool(
+        "send_mail",
+        "Send a mail to one teammate or to the customer.",
+        {
+            "task": {"type": "string", "description": "The X-Task that the mail is about."},
+            "status": {"type": "string", "enum": list(STATUSES)},
+        },
+        to="A full address.",
+        subject="One line.",
+        body="Plain text, signed with your name.",
+    ),
+    _tool("recall", "Search what was learned in earlier sessions.", query="A question or a few words."),
+)
+
+_STRINGS = {"type": "array", "items": {"type": "string"}}
+_SKILL = {
+    "type": "object",
+    "properties": {"trigger": {"type": "string"}, "steps": _STRINGS},
+    "required": ["trigger", "steps"],
+}
+REMEMBER = Tool(
+    "remember",
+    "Keep rules and skills for your later sessions. Both lists may be empty.",
+    {
+        "type": "object",
+        "properties": {"rules": _STRINGS, "skills": {"type": "array", "items": _SKILL}},
+        "required": ["rules", "skills"],
+    },
+    required=True,
+)
+
+_LOOKING = re.compile(
+    r"(?:git (?:log|status|diff|show|grep|ls-files|branch)|ls|cat|head|tail|grep|rg|find|pwd|wc|recall)\b[^>]*"
+)
+
+
+def only_looks(call: ToolCall) -> bool:
+    """Whether a call changes nothing and only finds something out."""
+    if call.name in ("read", "recall"):
+        return True
+    commands = re.split(r"&&|\|\||[;|\n]", command_of(call))
+    return all(_LOOKING.fullmatch(command.strip()) for command in commands)
+
+
+def command_of(call: ToolCall) -> str:
+    """The shell command that a call amounts to, or nothing."""
+    if call.name == "git":
+        return "git " + str(call.arguments.get("args", "")).strip().removeprefix("git ")
+    return str(call.arguments.get("command", "")) if call.name.lower() == "bash" else ""
