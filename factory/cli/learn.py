@@ -51,9 +51,7 @@ def main(args: argparse.Namespace) -> int:
     extractor = extractor_for(args)
     with Memory.open(args.memory, create=True) as memory:
         if args.embed:
-            from factory.memory import embeddings
-
-            embeddings.refresh(memory.db, embeddings.model_of(memory.db) or embeddings.DEFAULT_MODEL)
+            memory.embed()
         if args.follow:
             return _follow(memory, extractor, args)
         report = learn(memory, files, extractor, on_task=_show_progress)

@@ -41,7 +41,9 @@ _WE_CHANGED = re.compile(
     r"(?i)(?:we|i)(?:'ve| have)? (moved|changed|switched|migrated) "
     r"((?:the|our) .{2,50}?)(?: from .{1,40}?)? to (.+)"
 )
-_WE_USE = re.compile(r"(?i)we (?:now |still )?(?:use|switched to) (.{2,40}?)(?: now)? (?:for|as) ([^,.;]{2,40})")
+_WE_USE = re.compile(
+    r"(?i)we (?:now |still )?(?:use|switched to) (.{2,40}?)(?: now)? (?:for|as) ([^,.;]{2,40})"
+)
 _NO_SUBJECT = word_set(
     """i you we he she they it this that these those there here what which who when where why how if let let's
     now all everything something nothing issue problem error errors fix result one it's that's i'm i'll i've

@@ -13,6 +13,7 @@ from factory.learner.importers import Transcript, open_transcript
 from factory.learner.passage import Entry, Extractor, Passage, cleaned
 from factory.learner.queue import Queue, Task
 from factory.learner.report import Report
+from factory.memory.forgetting import without_forgotten
 from factory.memory.secrets import Redactor, redact
 from factory.memory.store import LOCK_FILE, Memory
 from factory.memory.words import digest, one_line
@@ -30,7 +31,7 @@ def learn(
     retry: bool = True,
     on_task: Callable[[Path], None] = lambda _: None,
 ) -> Report:
-    """Queues the files and learns all that is pending. With `retry`, those that failed before are tried again."""
+    """Queues the files and learns all that is pending. `retry` takes up those of them that failed before."""
     request = request or uuid.uuid4().hex
     with memory.writing() as ledger:
         for file in files:
@@ -69,20 +70,21 @@ def work(
                 error = f"{task.path}: extraction failed: {type(problem).__name__}: {redact(str(problem))}"
             with memory.writing():
                 queue.finish(task, one_line(error, 1000), unreadable)
-        if row := memory.db.execute("SELECT value FROM settings WHERE name = 'embedding_model'").fetchone():
-            from factory.memory import embeddings
-
-            embeddings.refresh(memory.db, row[0])
+        if memory.keeps_vectors:
+            memory.embed()
 
 
 def _learn_transcript(memory: Memory, task: Task, transcript: Transcript, extractor: Extractor) -> None:
     queue, origin, redactor = Queue(memory.db), transcript.origin, Redactor()
+    strike = without_forgotten(memory.db, origin.agent)
+
+    def clean(entry: Entry) -> Entry:
+        return cleaned(entry, lambda text: strike(redactor(text)))
+
     session_mark = digest("session", origin.run, origin.session, origin.agent)
-    context = deque(
-        (replace(cleaned(e, redactor), fresh=False) for e in transcript.earlier), CONTEXT_MESSAGES
-    )
+    context = deque((replace(clean(e), fresh=False) for e in transcript.earlier), CONTEXT_MESSAGES)
     # Cleaning comes first even for what is known, so that a secret named there is still recognised later.
-    for window in _windows(cleaned(entry, redactor) for entry in transcript.entries):
+    for window in _windows(map(clean, transcript.entries)):
         unseen = queue.unseen(entry.mark for entry in window)
         if unseen:
             entries = (*context, *(replace(entry, fresh=entry.mark in unseen) for entry in window))

@@ -1,13 +1,12 @@
 """What the stages read: a stretch of one session, with secrets removed and large outputs cut down."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Protocol
 
 from factory.memory.lessons import Claim, Source
-from factory.memory.secrets import Redactor
 from factory.memory.words import one_line, printable
 from factory.transcript.mail import mails_in
 from factory.transcript.messages import ContextRef, Message, Part, Text, ToolCall
@@ -88,7 +87,7 @@ class Extractor(Protocol):
     def extract(self, passage: Passage) -> list[Claim]: ...
 
 
-def cleaned(entry: Entry, redact: Redactor) -> Entry:
+def cleaned(entry: Entry, redact: Callable[[str], str]) -> Entry:
     def text(raw: str, limit: int) -> str:
         return redact(printable(clip(raw, limit)))
 

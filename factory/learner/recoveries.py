@@ -118,4 +118,3 @@ def _is_variant(action: Action, failure: Action) -> bool:
     added = [word for word in new if word not in old]
     extends = bool(added) and all(word in remaining for word in old)
     return extends and (new[-len(old) :] == old or added[0].startswith("-"))
-

@@ -72,9 +72,14 @@ def write(ledger: Ledger, reading: Reading) -> None:
         ledger.file_under(latest, [f"last {session}"])
     record_uses(ledger, passage, reading.actions, reading.claims)
     for claim in reading.claims:
-        if (item := compare.apply(ledger, claim, owner)) and item.kind == "fact":
-            patterns.withdraw(ledger, item, claim)
-            patterns.relate(ledger, item)
+        settle(ledger, claim, owner)
+
+
+def settle(ledger: Ledger, claim: Claim, owner: str) -> None:
+    """Compares and applies a claim. A fact is then linked, and patterns are drawn from its links."""
+    if (item := compare.apply(ledger, claim, owner)) and item.kind == "fact":
+        patterns.withdraw(ledger, item, claim)
+        patterns.relate(ledger, item)
 
 
 def _is_evidence(claim: Claim, entry: Entry | None, passage: Passage, recalled: Recalled) -> bool:

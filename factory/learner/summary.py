@@ -47,7 +47,7 @@ def summarise(passage: Passage, actions: Sequence[Action], claims: Sequence[Clai
     return Summary(
         overview=one_line(requests[0] if requests else f"{messages} messages with no request", 160),
         analysis=(
-            f"{messages} messages; {len(runs)} commands run, of which {sum(run.failed for run in runs)} failed; "
+            f"{messages} messages; {len(runs)} commands run, {sum(run.failed for run in runs)} failed; "
             f"{sum(action.effect == 'edit' for action in done)} edits."
         ),
         request_and_intent=requests,
@@ -58,7 +58,7 @@ def summarise(passage: Passage, actions: Sequence[Action], claims: Sequence[Clai
         pending_tasks=_few([*filter(_PENDING.search, last_words), *(f"`{c}` still fails." for c in failing)]),
         left_out=(
             f"{sum(action.effect == 'look' for action in done)} reads and searches; "
-            f"most of {sum(len(action.output) for action in done):,} characters of tool output; recalled memory."
+            f"most of {sum(len(action.output) for action in done):,} characters of output; recalled memory."
         ),
     )
 

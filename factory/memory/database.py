@@ -19,8 +19,8 @@ CREATE TABLE sessions (n INTEGER PRIMARY KEY, name TEXT, run TEXT, agent TEXT, U
 -- `key` is what a new claim is compared by. `home` is the episode in which an item was first said; for an
 -- episode, the one before it. `touched` grows with every change, so that a reader can catch up.
 CREATE TABLE items (
-    n INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, kind TEXT, owner TEXT, person TEXT, key TEXT, text TEXT,
-    status TEXT, standing INTEGER, valid_from TEXT, valid_to TEXT, detail TEXT,
+    n INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, kind TEXT, owner TEXT, person TEXT, key TEXT,
+    text TEXT, status TEXT, standing INTEGER, valid_from TEXT, valid_to TEXT, detail TEXT,
     session INTEGER, home INTEGER, length INTEGER, touched INTEGER);
 CREATE INDEX items_by_key ON items (key) WHERE kind != 'episode';
 CREATE INDEX items_by_change ON items (touched);

@@ -26,9 +26,9 @@ class Embedder:
             import tokenizers
         except ImportError:
             raise BadInput("vectors need the extra: pip install 'factory-sim[embeddings]'") from None
-        self._tokenizer = tokenizers.Tokenizer.from_file(_model_file(model, "tokenizer.json"))
-        self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._tokenizer.no_padding()
+        tokenizer = tokenizers.Tokenizer.from_file(_model_file(model, "tokenizer.json"))
+        tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(_model_file(model, "onnx/model.onnx"), options)

@@ -1,12 +1,17 @@
 """Removing an item for good: its words leave every table and file, and it is not learned again."""
 
 import json
+import re
+import sqlite3
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from factory.memory.ledger import Known, Ledger, forgetting_mark, sources_of
 from factory.memory.words import terms
 
 FORGOTTEN = "[forgotten]"
+_SENTENCE = re.compile(r"(?m)\S.*?(?:[.!?](?=\s)|$)")
 
 
 def forget(ledger: Ledger, item: Known) -> None:
@@ -20,9 +25,17 @@ def forget(ledger: Ledger, item: Known) -> None:
     _erase(ledger, item)
     for conclusion in drawn:
         forget(ledger, conclusion)
-    # The same words also stand in the episode that said them, in the summary, and in what was drawn from them.
+    # The same words stand in the episode that said them, in the summary and in what was drawn from them.
     said = [] if item.kind in ("skill", "pattern") else [source.quote for source in sources]
     wordings = [words for words in dict.fromkeys((item.text, *said)) if words]
+    if item.kind != "skill":
+        marks = [
+            (_mark(item.owner, s),)
+            for words in wordings
+            for s in _SENTENCE.findall(words)
+            if len(terms(s)) > 1
+        ]
+        db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", marks)
     for source in sources:
         here = "SELECT item FROM evidence WHERE session = ? AND message = ?"
         for other in ledger.find(f"n IN ({here})", ledger.session(source), source.message):
@@ -32,6 +45,18 @@ def forget(ledger: Ledger, item: Known) -> None:
                 forget(ledger, other)
         for summary in ledger.about(f"summary {ledger.session(source)}", limit=-1):
             _strike_summary(ledger, summary, wordings)
+
+
+def without_forgotten(db: sqlite3.Connection, owner: str) -> Callable[[str], str]:
+    """A filter that takes forgotten sentences out of a text, before anything is learned from it."""
+    marks = {mark for (mark,) in db.execute("SELECT mark FROM forgotten")}
+    if not marks:
+        return lambda text: text
+    return partial(_SENTENCE.sub, lambda found: "" if _mark(owner, found[0]) in marks else found[0])
+
+
+def _mark(owner: str, sentence: str) -> str:
+    return forgetting_mark("sentence", owner, "", sentence)
 
 
 def _is_quoted_from(ledger: Ledger, item: Known, episode: Known) -> bool:

@@ -1,7 +1,7 @@
 """The values that go into a memory and come out of it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 Kind = Literal[
@@ -138,6 +138,8 @@ class Item:
     revisions: tuple[Revision, ...] = ()
     uses: tuple[Use, ...] = ()
     links: tuple[Link, ...] = ()
+    # A summary's sections.
+    sections: Mapping[str, str | list[str]] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """Reading a memory out: its items with their history, and the graph that they form."""
 
+import json
 import sqlite3
 from collections.abc import Iterable
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from factory.memory.ledger import Known, sources_of
@@ -34,6 +36,7 @@ def item_of(db: sqlite3.Connection, known: Known) -> Item:
         tuple(Revision(row["change"], row["reason"], source) for row, source in history("revisions")),
         tuple(Use(source, row["outcome"]) for row, source in history("uses")),
         tuple(Link(*row) for row in db.execute(linked, (known.n,))),
+        json.loads(known.detail.value) if known.kind == "summary" else {},
     )
 
 
@@ -58,7 +61,7 @@ def graph_of(items: Iterable[Item]) -> "networkx.MultiDiGraph[str]":
                 connect(node, "session-of", named("agent", source.agent))
         return node
 
-    edge_numbers = iter(range(1 << 62))
+    edge_numbers = count()
     for item in items:
         fields = ("kind", "text", "person", "status", "standing", "valid_from", "valid_to", "name")
         graph.add_node(item.id, owner=item.owner or "", **{field: getattr(item, field) for field in fields})

@@ -34,7 +34,16 @@ class Weights:
     # A turn that answers a question is about that question's words.
     answer: float = 0.7
     session: float = 0.4
-    length: float = 0.0
+    asks: float = 1.0
+    when: float = 0.0
+    opens: float = 1.0
+    floor: float = 0.0
+    vprev: float = 0.3
+    vnext: float = 0.15
+    vsession: float = 0.0
+    vpower: float = 1.0
+    vname: bool = True
+    feedback: float = 0.0
     prefix: float = 0.5
     speaker: float = 0.6
     date: float = 1.0
@@ -141,12 +150,14 @@ class Recall:
         by_session = np.zeros(int(session.max()) + 1, np.float32)
         dated, date_words = self._dated(query, size)
         total = 0.0
+        names: set[str] = set()
         for word in words:
             rows = self._postings(f'"{word}"')
             rows = rows[visible[rows]]
             rarity = _rarity(len(rows), count)
             if len(speaker := self._postings(f'"0p{word}"')):
                 spoke[speaker] = 1
+                names.add(word)
                 own[speaker] += 1e-3
                 rarity *= 0.1
             elif word not in date_words:
@@ -159,7 +170,12 @@ class Recall:
             own[rows] += rarity
             times = np.bincount(session[rows], minlength=len(by_session))
             by_session += rarity * times / (times + 1.0)
-        similar = self._vectors.similarity(query, size)
+        similar = self._vectors.similarity(
+            query
+            if weights.vname
+            else " ".join(w for w in query.split() if not names.intersection(terms(w))) or query,
+            size,
+        )
         close = similar is not None and float(similar[visible].max()) >= weights.similarity
         if not close and total and scores[visible].max() < weights.relevance * total:
             return np.zeros(size, np.float32)
@@ -175,17 +191,29 @@ class Recall:
             reached |= similar >= weights.similarity / 2
         scores += dated * weights.date * 0.25 * peak
         scores *= (1 + weights.speaker * spoke) * (1 + weights.date * dated)
-        scores *= (self._column("length").clip(1, 30) / 12) ** np.float32(weights.length)
+        scores[self._column("asks") > 0] *= weights.asks
+        scores[(home == 0) & (is_episode > 0)] *= weights.opens
+        if re.match(r"(?i)\W*(?:when|how long|(?:in )?(?:what|which) (?:year|month|day|date))\b", query):
+            scores[
+                self._postings(
+                    " OR ".join(
+                        terms(
+                            "yesterday today tomorrow ago last next week weekend month year recently since monday tuesday wednesday thursday friday saturday sunday"
+                        )
+                    )
+                )
+            ] *= 1 + weights.when
         scores[self._column("is_lesson") > 0] *= weights.lesson
         scores[self._column("is_outdated") > 0] *= weights.outdated
         scores[~(visible & reached)] = 0
+        scores[scores < weights.floor * scores.max()] = 0
         return scores
 
     def _relatives(self, word: str, visible: NDArray[np.bool_]) -> Rows:
         """Items with a longer or shorter form of the word: `auth` and `authent`, `config` and `configur`."""
         shorter = [f'"{word[:end]}"' for end in range(4, len(word))]
         rows = self._postings(" OR ".join([f'("{word}"* NOT "{word}")', *shorter]))
-        return rows[visible[rows]]  # type: ignore[no-any-return]
+        return rows[visible[rows]]
 
     def _spread(self, present: Floats, rows: Rows, worth: float) -> None:
         home, weights = self._column("home"), self._weights
@@ -203,8 +231,15 @@ class Recall:
         present[0] = 0
 
     def _in_context(self, similar: Floats) -> Floats:
-        relative = (similar / max(float(similar.max()), 1e-3)).clip(0)
-        mixed: Floats = relative + 0.3 * relative[self._column("home")] + 0.15 * relative[self._next]
+        relative = (similar / max(float(similar.max()), 1e-3)).clip(0) ** self._weights.vpower
+        mixed: Floats = (
+            relative
+            + self._weights.vprev * relative[self._column("home")]
+            + self._weights.vnext * relative[self._next]
+        )
+        best = np.zeros(int(self._column("session").max()) + 1, np.float32)
+        np.maximum.at(best, self._column("session"), relative)
+        mixed += self._weights.vsession * best[self._column("session")]
         return mixed
 
     def _dated(self, query: str, size: int) -> tuple[Floats, set[str]]:
@@ -262,7 +297,7 @@ class Recall:
         )
 
     def _from_files(self, words: list[str], owners: frozenset[str] | None) -> list[Hit]:
-        """What a person wrote or edited is not in the index. It comes first, if it holds half of the query."""
+        """What a person wrote or edited is not in the index. It comes first if it holds half the query."""
         files = self._folder.files(owners)
         written = [
             Hit(f"file-{digest(bullet)[:10]}", "rule", bullet, ())

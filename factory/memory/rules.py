@@ -31,7 +31,8 @@ def learned(db: sqlite3.Connection, owners: Iterable[str] | None) -> list[str]:
     )
     if owners is None:
         owners = [row[0] for row in db.execute(f"SELECT DISTINCT owner {active}")]
-    query = f"SELECT standing, n, kind, text, person {active} AND owner = ? ORDER BY standing DESC, n DESC LIMIT ?"
+    best = "ORDER BY standing DESC, n DESC LIMIT ?"
+    query = f"SELECT standing, n, kind, text, person {active} AND owner = ? {best}"
     rows = sorted(
         (tuple(row) for owner in owners for row in db.execute(query, (owner, _MAX_RULES))), reverse=True
     )

@@ -25,7 +25,8 @@ _BY_PLACE = re.compile(
 )
 # Group 2 is the secret, if it looks like one.
 _BY_NAME = re.compile(
-    rf"""({_NAME}(?:_\w{{1,20}})?\\?["']?[ \t]{{0,3}}[:=]|--[\w-]{{0,20}}{_NAME}\ |\b(?:bearer|basic)\ |cookie:
+    rf"""({_NAME}(?:_\w{{1,20}})?\\?["']?[ \t]{{0,3}}[:=]|--[\w-]{{0,20}}{_NAME}[ ]
+    |\b(?:bearer|basic)\ |cookie:
     |\b(?:{_NAME}|key)(?:(?:\ [\w.-]{{1,24}}){{0,4}}?(?:\ is|\ was|\ to|:)(?:\ now)?)?\ )
     [ \t]{{0,3}}\\?((?:"[^"\n]{{4,200}}"|'[^'\n]{{4,200}}')|`?[^\s"'`,;\\]{{4,}})""",
     re.VERBOSE | re.IGNORECASE,
@@ -44,6 +45,7 @@ _NAME_HINTS = (
     "cookie",
 )
 _REFERENCE = re.compile(r"[$<{\[(~%]|\.{0,2}/|https?:|[A-Z]+(?:_[A-Z]+)+$|[\w.]+[(\[]|[\w/.-]*\.[a-z]{2,4}$")
+_NOT_PASSWORDS = ("string", "required", "missing", "invalid", "incorrect", "expired", "correct", "optional")
 
 
 class Redactor:
@@ -75,7 +77,7 @@ class Redactor:
             (mixed and len(value) >= (6 if is_password else 8))
             or ((assigned or label.startswith("--")) and (is_password or len(value) >= 8))
             or (quoted and (is_password or len(value) >= 16))
-            or (is_password and label.endswith((":", " is ")) and (value.count("-") > 1 or value.isdigit()))
+            or (is_password and label.endswith((":", " is ")) and _could_be_password(value, match))
             or (len(value) >= 20 and " " not in value and label.startswith(("bearer", "basic")))
         ):
             return self._hide(match, value)
@@ -91,6 +93,12 @@ class Redactor:
 
 def redact(text: str) -> str:
     return Redactor()(text)
+
+
+def _could_be_password(value: str, match: re.Match[str]) -> bool:
+    """A plain word counts only where it ends the statement: not in "the password is stored elsewhere"."""
+    ends = match[2].endswith(".") or match.string[match.end() : match.end() + 1] in ("", "\n")
+    return ends and len(value) >= 6 and value.lower() not in _NOT_PASSWORDS
 
 
 def _is_random(run: str) -> bool:

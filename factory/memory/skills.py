@@ -19,7 +19,7 @@ _OURS = re.compile(r'name: "[a-z0-9-]+"\ndescription: ("(?:[^"\\\n]|\\["\\])*")\
 _ID = re.compile(r'^[^\n]{0,12}\bid: "(skill-?\w+)"$', re.MULTILINE)
 _STEPS = re.compile(r"^#+ *steps *\n(.*?)(?=^#+ |\Z)", re.DOTALL | re.MULTILINE | re.IGNORECASE)
 _QUOTED = re.compile(r"`([^`\n]+)`")
-_NAME_FILLER = STOP_WORDS | {"use", "running", "fails", "error", "fatal"}
+_NAME_FILLER = STOP_WORDS | {"use", "running", "fails", "error", "fatal", "cd", "run", "python3"}
 
 
 @dataclass(frozen=True)

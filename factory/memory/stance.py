@@ -7,8 +7,7 @@ from functools import lru_cache
 from factory.memory.words import terms
 
 CHANGED = re.compile(
-    r"\b(?:now|no longer|any ?more|instead|actually|moved|switched|changed|migrated|going forward|these days)\b",
-    re.IGNORECASE,
+    r"(?i)\b(?:now|no longer|any ?more|instead|actually|moved|switched|changed|migrated|going forward)\b"
 )
 _NEGATED = re.compile(
     r"\b(?:never|not|no longer|\w+n['\u2019]t|dont|avoid|stop|hate|dislike)\b", re.IGNORECASE
@@ -37,7 +36,6 @@ class Stance:
     favoured: frozenset[str]
     rejected: frozenset[str]
     negated: bool
-    announces_change: bool
 
     def agrees_with(self, other: "Stance") -> bool:
         smaller, larger = sorted((self.favoured, other.favoured), key=len)
@@ -69,4 +67,4 @@ class Stance:
 def stance_of(text: str) -> Stance:
     first, *rest = _RATHER_THAN.split(text, maxsplit=1)
     favoured, rejected = (frozenset(terms(part)) - _FILLER for part in (first, "".join(rest)))
-    return Stance(favoured, rejected, bool(_NEGATED.search(first)), bool(CHANGED.search(text)))
+    return Stance(favoured, rejected, bool(_NEGATED.search(first)))

@@ -131,6 +131,17 @@ class Memory:
         self.db.execute("VACUUM")
         self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def embed(self, model: str | None = None) -> int:
+        """Keeps vectors from now on, and says how many items were given one."""
+        from factory.memory import embeddings
+
+        self._move_to_disk()
+        return embeddings.refresh(self.db, model or embeddings.model_of(self.db) or embeddings.DEFAULT_MODEL)
+
+    @property
+    def keeps_vectors(self) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM settings WHERE name = 'embedding_model'").fetchone())
+
     def skill_count(self) -> int:
         """Distinct lessons: one that two agents learned counts once."""
         return len(self.briefing(None).skills)

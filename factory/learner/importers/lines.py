@@ -15,7 +15,7 @@ Record = dict[str, Any]
 
 
 class Lines:
-    """Lines that do not parse are counted and skipped. A half-written last line is left for the next reading."""
+    """Lines that do not parse are counted and skipped. A half-written last line waits for next time."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

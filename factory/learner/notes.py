@@ -1,0 +1,29 @@
+"""A fact or decision that an agent files directly. It is compared and linked like any other."""
+
+from datetime import UTC, datetime
+
+from factory.errors import BadInput
+from factory.learner import facts, stages
+from factory.learner.passage import utc
+from factory.memory.lessons import Claim, Diff, Kind, Source
+from factory.memory.secrets import redact
+from factory.memory.store import Memory
+from factory.memory.words import one_line, terms
+
+MAX_NOTE = 4000
+
+
+def file_note(memory: Memory, agent: str | None, kind: Kind, text: str) -> Diff:
+    if len(text) > MAX_NOTE:
+        raise BadInput(f"a note is at most {MAX_NOTE:,} characters; file it in parts")
+    text = one_line(redact(text), 2 * MAX_NOTE)
+    if not terms(text):
+        raise BadInput("the note is empty")
+    subject, relation, value = (facts.parts_of(text) if kind == "fact" else None) or ("", "", "")
+    with memory.writing() as ledger:
+        (number,) = ledger.db.execute("SELECT coalesce(max(n), 0) + 1 FROM items").fetchone()
+        source = Source("filed", number, text, utc(datetime.now(UTC).isoformat()) or "", agent=agent or "")
+        stages.settle(
+            ledger, Claim(kind, text, (source,), subject=subject, relation=relation, value=value), agent or ""
+        )
+    return ledger.diff

@@ -1,0 +1,45 @@
+import pytest
+
+from factory.memory.secrets import REDACTED, redact
+
+
+@pytest.mark.parametrize(
+    ("around", "secret"),
+    [
+        ("use {} here", "ghp_" + "a1B2" * 9),
+        ("use {} here", "sk-ant-api03-" + "x7" * 20),
+        ("use {} here", "AKIA" + "IOSFODNN7EXAMPLE"),
+        ("use {} here", "eyJhbGciOi" + "JIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl"),
+        ("use {} here", "wJ4lrXUt9nFEM3I/K7MDeNG/bPx2RfiCY8zEXa1KEy"),
+        ("{}", "-----BEGIN RSA PRIVATE " + "KEY-----\nMIIB\n-----END RSA PRIVATE KEY-----"),
+        ("export DB_PASSWORD={}", "swordfish"),
+        ('{{"api_key": "{}"}}', "0123456789abcdef"),
+        ("curl -H 'Authorization: Bearer {}' localhost", "abc123def456"),
+        ("curl -u ann:{} localhost", "swordfish"),
+        ("postgres://ann:{}@localhost/db", "swordfish"),
+        ("deploy --token {} now", "abcdefghijkl"),
+        ("The password is {}.", "hunter22"),
+        ("The token for staging is `{}`.", "9f8e7d6c5b4a"),
+        ("my api key is {}", "9f8e7d6c5b4a"),
+        ("password: {}", "swordfish"),
+    ],
+)
+def test_a_secret_is_replaced_and_its_surroundings_stay(around, secret):
+    assert redact(around.format(secret)) == around.format(REDACTED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The token is attached to the project.",
+        "export API_TOKEN=$(cat .token)",
+        "The token is in PROJECT_API_TOKEN, or config/token.json.",
+        "error: missing token: see docs/auth.md",
+        "def login(password: str, token: Token)",
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b",
+        "packages/coding-agent/src/theme/UserMessageSelector2Component",
+        "KeyError: 'name'",
+    ],
+)
+def test_talk_of_secrets_hashes_and_paths_stay(text):
+    assert redact(text) == text
