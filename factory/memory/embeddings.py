@@ -6,15 +6,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from factory.errors import BadInput
+from factory.memory.index import Floats
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 192
 _BATCH = 256
-
-Floats = NDArray[np.float32]
 
 
 class Embedder:

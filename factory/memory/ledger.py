@@ -4,17 +4,13 @@ import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from datetime import date
 
 from factory.memory import rules, skills
+from factory.memory.dates import date_terms
 from factory.memory.folder import Folder, home_of
 from factory.memory.lessons import ChangeKind, Claim, Diff, Kind, LessonChange, Source, Status
 from factory.memory.words import digest, terms
 
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
 _SOURCES_IN_SKILL = 4
 _NEXT_TOUCH = "(SELECT coalesce(max(touched), 0) + 1 FROM items)"
 
@@ -72,13 +68,6 @@ def forgetting_mark(kind: str, owner: str, person: str, text: str) -> str:
     """Recognises a forgotten item when it comes again, without keeping its words."""
     wording = skills.trigger_key(text) if kind == "skill" else " ".join(terms(text))
     return digest(kind, owner, person, wording)
-
-
-def date_terms(time: str) -> list[str]:
-    if not time:
-        return []
-    day = date.fromisoformat(time[:10])
-    return [f"0y{day.year}", f"0m{day.month}", f"0m{day.month}d{day.day}"]
 
 
 class Ledger:

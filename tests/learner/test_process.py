@@ -87,7 +87,7 @@ def test_the_learner_ignores_ctrl_c(tmp_path, batches):
 
 
 def test_the_learner_ends_when_its_parent_dies():
-    code = "from factory.learner.client import *; print(LearnerProcess().pid, flush=True); import os; os._exit(0)"
+    code = "import os, factory.learner.client as c; print(c.LearnerProcess().pid, flush=True); os._exit(0)"
     # The child shares its parent's stderr, so this returns only once both have ended.
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=30)
     assert (done.stdout.strip().isdigit(), done.stderr) == (True, "")

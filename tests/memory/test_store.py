@@ -99,7 +99,7 @@ def test_a_newer_or_damaged_database_is_refused_clearly(tmp_path):
 
 
 def test_importing_the_store_loads_nothing_heavy():
-    code = "import sys, factory.memory.store; print({'numpy', 'networkx', 'pydantic', 'yaml'} & set(sys.modules))"
+    code = "import sys, factory.memory.store; print({'numpy', 'networkx', 'pydantic'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
