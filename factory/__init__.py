@@ -1,1 +1,43 @@
-"""A laboratory for teams of coding agents."""
+"""A laboratory for teams of coding agents.
+
+The names in `__all__` are the public API, and docs/api.md describes them. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from factory.api import Result, run
+    from factory.errors import BadInput
+    from factory.sessions.shapes import SessionState, Shape
+    from factory.transcript.messages import Message, ToolCall
+    from factory.transcript.mind import Mind, Reply, Tool
+
+__all__ = [
+    "BadInput",
+    "Message",
+    "Mind",
+    "Reply",
+    "Result",
+    "SessionState",
+    "Shape",
+    "Tool",
+    "ToolCall",
+    "run",
+]
+
+# Each name is imported when it is first used, so that `factory --help` and the learner start quickly.
+_HOMES = {
+    "api": ("Result", "run"),
+    "errors": ("BadInput",),
+    "sessions.shapes": ("SessionState", "Shape"),
+    "transcript.messages": ("Message", "ToolCall"),
+    "transcript.mind": ("Mind", "Reply", "Tool"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"factory.{module}"), name)
+    raise AttributeError(f"module 'factory' has no attribute {name!r}")

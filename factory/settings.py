@@ -90,8 +90,8 @@ class Settings(Record):
     resume_from_archive: bool = False
 
     slots: Count = 2
-    prompt_tokens_per_second: Rate = 100.0
-    generated_tokens_per_second: Rate = 6.0
+    prompt_tokens_per_second: Rate = 50.0
+    generated_tokens_per_second: Rate = 4.0
     prompt_cache_tokens: Annotated[int, Field(ge=0)] = 262_144
     tool_seconds: Seconds = 2.0
 

@@ -43,11 +43,17 @@ class Room:
     read_only: tuple[Path, ...] = ()
 
 
+def in_bash(command: str) -> list[str]:
+    return ["bash", "--noprofile", "--norc", "-c", command]
+
+
 class Shell:
     def __init__(self, settings: Callable[[], Settings], sandboxed: bool) -> None:
         toolchain = settings().toolchain
         self._settings = settings
         self.sandboxed = sandboxed
+        # Gives a command's outcome without starting it, where that is known to make no difference.
+        self.shortcut: Callable[[str, Room], Outcome | None] = lambda command, room: None
         self.scratch = Path(tempfile.mkdtemp(prefix="factory-")).resolve()
         # `python3` is the interpreter that the manifest names, without this process's packages.
         python = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
@@ -100,6 +106,9 @@ class Shell:
                 door.hang_up()
         return Outcome(exit_code, self.tidy(raw.decode(errors="replace"), room))
 
+    def run_check(self, command: str, room: Room) -> Outcome:
+        return self.shortcut(command, room) or self.run(in_bash(command), room)
+
     def tidy(self, output: str, room: Room) -> str:
         for real, shown in ((room.root, ROOT), (self.scratch, ROOT), (self._prefix, "/usr")):
             output = output.replace(str(real), shown)
@@ -128,6 +137,7 @@ class Shell:
             "TERM": "dumb",
             "NO_COLOR": "1",
             "PYTHONHASHSEED": "0",
+            "PYTHONNOUSERSITE": "1",
             # A same-size rewrite within one second would run the stale bytecode.
             "PYTHONDONTWRITEBYTECODE": "1",
             "GIT_CEILING_DIRECTORIES": self.seen(room.root, room),

@@ -8,7 +8,7 @@ import simpy
 
 from factory.world.pushdoor import PushDoor
 from factory.world.repos import BRANCH, CloneState, Origin, clone_state, git_environment
-from factory.world.shell import ROOT, Outcome, Room, Shell
+from factory.world.shell import ROOT, Outcome, Room, Shell, in_bash
 
 MAX_READ_BYTES = 4 * 1024 * 1024
 
@@ -59,16 +59,15 @@ class Workspace:
             self.folder, self._state = self.home / name, None
 
     def bash(self, command: str) -> Outcome:
-        return self.run(["bash", "--noprofile", "--norc", "-c", command])
+        self._state = None
+        return self._shell.shortcut(command, self._room()) or self.run(in_bash(command))
 
     def run(self, command: Sequence[str]) -> Outcome:
         self._state = None
-        read_only = (self._origin.path, *(self.home / name for name in _SHOWN))
-        room = Room(self._origin.path.parent, self.folder, self.home, read_only)
         door = f"{ROOT}/door" if self._shell.sandboxed else str(self._door.folder)
         config = {"remote.origin.receivepack": f"'{door}/receive-pack'"}
         return self._shell.run(
-            command, room, git_environment(self.agent, self._clock.now, **config), self._door
+            command, self._room(), git_environment(self.agent, self._clock.now, **config), self._door
         )
 
     def state(self) -> CloneState:
@@ -105,6 +104,10 @@ class Workspace:
         self.bash("rm -rf ../notes; mkdir ../notes")
         shutil.rmtree(self.home / "outputs")
         (self.home / "outputs").mkdir()
+
+    def _room(self) -> Room:
+        read_only = (self._origin.path, *(self.home / name for name in _SHOWN))
+        return Room(self._origin.path.parent, self.folder, self.home, read_only)
 
     def _resolve(self, path: str, also: Sequence[str] = ()) -> Path:
         # No command is running while a file tool does, so a link cannot change after this check.

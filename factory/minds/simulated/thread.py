@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from factory.minds.simulated.view import View, criteria_in
+from factory.minds.simulated.view import View, criteria_in, flagged_in
 from factory.transcript.mail import Mail
 
 
@@ -56,6 +56,8 @@ class Thread:
 
     def _from_customer(self, mail: Mail) -> None:
         self.criteria |= criteria_in(mail.body)
+        for name in flagged_in(mail.body, "dropped"):
+            self.criteria.pop(name, None)
         if mail.status == "need":
             self.title = mail.subject
         elif mail.status == "rework":

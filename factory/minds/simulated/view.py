@@ -134,7 +134,7 @@ def criteria_in(body: str) -> dict[str, str]:
 
 
 def flagged_in(body: str, flag: str) -> list[str]:
-    """The criteria that a mail calls `wrong` or `missing`."""
+    """The criteria that a mail calls `wrong`, `missing` or `dropped`."""
     return re.findall(rf"(?m)^- {flag}: \[([\w-]+)\]", body)
 
 

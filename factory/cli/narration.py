@@ -1,0 +1,85 @@
+"""An event as one line of text."""
+
+import json
+
+from factory.world import events as e
+
+WIDTH = 110
+
+
+def narrate(event: e.Stamped, *, always: bool = False) -> str | None:
+    """None for bookkeeping, unless `always`."""
+    text = _text(event) or (f"{event.kind} {_fields(event)}" if always else None)
+    if text is None:
+        return None
+    seconds = int(event.t)
+    who = getattr(event, "agent", None) or getattr(event, "sender", None) or getattr(event, "owner", None)
+    who = who or ("learner" if event.kind.startswith("learner") else "")
+    line = " ".join(text.split())
+    shown = line if len(line) <= WIDTH else line[: WIDTH - 3] + "..."
+    return f"{event.seq:>5} {seconds // 3600:>3}:{seconds // 60 % 60:02}:{seconds % 60:02}  {who:<10} {shown}"
+
+
+def agents_in(event: e.Stamped) -> set[str]:
+    names = {getattr(event, field, None) for field in ("agent", "sender", "to", "owner")}
+    return {name for name in names if name} | ({"learner"} if event.kind.startswith("learner") else set())
+
+
+def _text(event: e.Stamped) -> str | None:
+    match event:
+        case e.RunStarted():
+            return f"{event.scenario} starts; mind: {event.mind}; team: {', '.join(event.team)}"
+        case e.RunEnded():
+            return f"the run ends, {event.outcome}: {event.reason}"
+        case e.MailSent():
+            about = " ".join(filter(None, (event.status, event.task)))
+            return f"mail {event.number} to {event.to} [{about}] {event.subject}"
+        case e.MailRefused():
+            return f"ERROR mail to {event.to} refused: {event.reason}"
+        case e.SessionStarted():
+            return f"session {event.session} starts"
+        case e.SessionEnded():
+            return f"{'ERROR lost ' * event.lost}session {event.session} ends ({event.reason})"
+        case e.TurnStarted():
+            queued = f" after {event.queued_seconds:.0f}s in the queue" if event.queued_seconds else ""
+            return f"turn starts{queued}"
+        case e.TurnEnded():
+            return f"turn ends ({event.category}, {event.prompt_tokens:,} tokens in context): {_gist(event)}"
+        case e.ToolRan() if event.failed:
+            lines = [line for line in event.output.split("\n") if line.strip()]
+            telling = [line for line in lines if "error" in line.lower() or "CONFLICT" in line]
+            return f"ERROR from {event.name}: {(telling or lines or [''])[-1]}"
+        case e.HazardHit():
+            return f"hits the hazard {event.hazard}"
+        case e.Pushed():
+            return f"origin moves to {event.new[:7]}"
+        case e.Compacted():
+            return f"compacts {event.tokens_before:,} tokens to {event.tokens_after:,}"
+        case e.LessonChanged():
+            return f"{event.lesson_kind} {event.change}: {event.text}"
+        case e.LearnerEnded() if event.failed:
+            return f"ERROR {event.failed} batches could not be learned"
+        case e.FaultStruck():
+            return f"{'planned' if event.planned else 'ERROR unplanned'} fault: {event.fault}"
+        case e.NeedDelivered():
+            return f"{event.need} is delivered"
+        case e.TeamChanged():
+            return f"{'joins' if event.joined else 'leaves'} as {event.role}"
+        case e.Amended():
+            return f"amended: {', '.join(event.changes)}"
+        case e.Scored():
+            unmet = [name for name, is_met in event.met.items() if not is_met]
+            return f"hidden tests: {len(event.met) - len(unmet)} of {len(event.met)} met " + " ".join(
+                f"(not {name})" for name in unmet
+            )
+    return None
+
+
+def _gist(turn: e.TurnEnded) -> str:
+    parts = turn.message["parts"]
+    calls = [f"{p['name']} {next(iter(p['arguments'].values()), '')}" for p in parts if p["type"] == "tool"]
+    return "; ".join(calls) or " ".join(part.get("text", "") for part in parts)
+
+
+def _fields(event: e.Stamped) -> str:
+    return json.dumps({key: value for key, value in vars(event).items() if key not in ("seq", "t", "agent")})

@@ -1,0 +1,1 @@
+"""Scenarios, one run, replay, fork, audit, experiments and probes."""

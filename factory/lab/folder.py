@@ -1,0 +1,132 @@
+"""The folder is the run. This reads one, whether it is finished, live or was killed."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from hashlib import file_digest
+from pathlib import Path
+
+from factory.errors import BadInput
+from factory.lab.manifest import read_amendments, read_manifest
+from factory.lab.scenario import Scenario, load_scenario
+from factory.lab.summary import Summary, figures_of
+from factory.lab.voices import mind_label
+from factory.memory.store import Memory
+from factory.settings import Settings
+from factory.transcript.messages import Message, ToolCall
+from factory.world.events import MessageAdded, Stamped, ToolRan, TurnEnded, TurnStarted
+from factory.world.log import read_events
+from factory.world.repos import Origin
+
+
+class RunFolder:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path).resolve()
+        self.manifest = read_manifest(Path(path))
+        self.log_path = self.path / "events.jsonl"
+
+    @cached_property
+    def events(self) -> list[Stamped]:
+        return list(read_events(self.log_path)) if self.log_path.exists() else []
+
+    @cached_property
+    def scenario(self) -> Scenario | None:
+        """None for an imported run."""
+        return None if self.manifest.imported else load_scenario(self.path / "inputs/scenario")
+
+    @cached_property
+    def origin(self) -> Origin | None:
+        return (
+            Origin(self.path / "origin.git") if (self.path / "origin.git/refs/heads/main").exists() else None
+        )
+
+    def settings_at(self, seq: float = float("inf")) -> Settings:
+        settings = Settings().changed(self.manifest.settings, str(self.path / "manifest.json"))
+        for amendment in read_amendments(self.path):
+            settings = settings.changed(amendment.settings) if amendment.at <= seq else settings
+        return settings
+
+    @property
+    def mind(self) -> str:
+        """Which mind produced the run. A fork that changed it names both."""
+        last = self.manifest.mind if self.manifest.imported else mind_label(self.settings_at())
+        return last if last == self.manifest.mind else f"{self.manifest.mind}, then {last}"
+
+    @property
+    def log_sha256(self) -> str:
+        with self.log_path.open("rb") as file:
+            return file_digest(file, "sha256").hexdigest()
+
+    @cached_property
+    def transcripts(self) -> dict[str, dict[int, Message]]:
+        """Every message by session and number, those of lost sessions too."""
+        sessions: dict[str, dict[int, Message]] = {}
+        for event in self.events:
+            if isinstance(event, MessageAdded | TurnEnded):
+                message = Message.from_json(event.message)
+                sessions.setdefault(event.session, {})[message.number] = message
+            elif isinstance(event, ToolRan) and event.message in sessions.get(event.session, ()):
+                messages = sessions[event.session]
+                messages[event.message] = _with_output(messages[event.message], event)
+        return sessions
+
+    def context_of(self, turn: TurnStarted) -> list[Message]:
+        """Exactly what the mind was given."""
+        messages = self.transcripts[turn.session]
+        return [messages[number] for first, last in turn.context for number in range(first, last + 1)]
+
+    @cached_property
+    def summary(self) -> Summary:
+        settings, is_own = self.settings_at(), not self.manifest.imported
+        needs = self.scenario.spec.needs if self.scenario else ()
+        skills = 0
+        if (self.path / "memory").is_dir():
+            with Memory.open(self.path / "memory") as memory:
+                skills = memory.skill_count()
+        per_role = [f"{who}={shape}" for who, shape in sorted(settings.shapes.items())]
+        return Summary(
+            scenario=self.manifest.scenario,
+            shape=" + ".join([settings.shape, *per_role]) if is_own else "unknown",
+            learning=settings.learning if is_own else "unknown",
+            mind=self.mind,
+            seed=settings.seed,
+            commits=self.origin.commit_count() if self.origin else 0,
+            skills=skills,
+            log_sha256=self.log_sha256 if self.log_path.exists() else "",
+            **figures_of(self.events, {n.id: [c.id for c in n.all_criteria if c.test] for n in needs}),
+        )
+
+    @property
+    def is_live(self) -> bool:
+        return is_live(self.path)
+
+
+def is_live(folder: Path) -> bool:
+    with (folder / "manifest.json").open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """Marks a run as live. The kernel lets go of the lock however the process ends."""
+    if is_live(folder):
+        raise BadInput(f"{folder}: the run is still going")
+    with (folder / "manifest.json").open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def _with_output(message: Message, ran: ToolRan) -> Message:
+    parts = tuple(
+        replace(part, output=ran.output, failed=ran.failed, output_file=ran.output_file)
+        if isinstance(part, ToolCall) and part.id == ran.call
+        else part
+        for part in message.parts
+    )
+    return replace(message, parts=parts)

@@ -1,0 +1,128 @@
+"""Checks what a run is given, and copies it into the run's folder, which from then on is all that is read."""
+
+import platform
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping
+from functools import cache
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+
+import tomli_w
+
+from factory.bundled import AGENTS
+from factory.errors import BadInput, unknown
+from factory.extensions import split_file_reference
+from factory.lab.scenario import Scenario
+from factory.memory.store import copy_store, fingerprint
+from factory.minds.simulated.mind import ROLES
+from factory.minds.simulated.profile import load_profile
+from factory.minds.spec import parse_spec
+from factory.sessions.shapes import shape_named
+from factory.settings import Settings
+from factory.world.repos import git_program
+
+_IGNORED = shutil.ignore_patterns("__pycache__", ".git")
+
+
+def check_settings(settings: Settings, scenario: Scenario) -> None:
+    """Everything that can be known to be wrong before a run's folder is made."""
+    team = scenario.spec.team
+    addressees = {teammate.name for teammate in team} | {teammate.role for teammate in team}
+    problems = [
+        f"{table}: {unknown('role or agent', key, addressees)}"
+        for table, keys in (("shapes", settings.shapes), ("minds", settings.minds))
+        for key in keys
+        if key not in addressees
+    ]
+    problems += [
+        f"toolchain: {folder} is not the absolute path of a folder"
+        for folder in settings.toolchain
+        if not (Path(folder).is_absolute() and Path(folder).is_dir())
+    ]
+    for teammate in team:
+        try:
+            shape_named(settings.shape_of(teammate.name, teammate.role))
+            spec = parse_spec(settings.mind_of(teammate.name, teammate.role))
+            if spec.kind != "simulated":
+                continue
+            load_profile(spec.argument).changed(settings.profile)
+            if teammate.role not in ROLES:
+                raise BadInput(f"the simulated mind cannot play {teammate.role!r}; set minds.{teammate.role}")
+            if teammate.role == "builder" and not scenario.bank:
+                raise BadInput(
+                    f"{scenario.folder}: has no bank/, so its builders need a real model; give --mind"
+                )
+        except BadInput as error:
+            problems.append(str(error))
+    if problems:
+        raise BadInput("\n".join(dict.fromkeys(problems)))
+
+
+def stage(folder: Path, scenario: Scenario, memory: Path | None) -> None:
+    shutil.copytree(scenario.folder, folder / "inputs/scenario", symlinks=True, ignore=_IGNORED)
+    shutil.copytree(AGENTS, folder / "inputs/agents", ignore=shutil.ignore_patterns("profiles"))
+    if memory:
+        copy_store(memory, folder / "inputs/memory")
+
+
+def copy_named_files(folder: Path, settings: Settings) -> dict[str, str]:
+    """Copies the profiles and extensions that the settings name, and says where each went."""
+    copies = {}
+    for reference in (settings.shape, *settings.shapes.values(), *_minds_of(settings)):
+        if in_file := split_file_reference(reference):
+            copies[reference] = f"{_keep(folder, in_file[0].name, _bytes_of(in_file[0]))}:{in_file[1]}"
+    for mind in (settings.mind, *settings.minds.values()):
+        if (spec := parse_spec(mind)).kind == "simulated":
+            profile = tomli_w.dumps(load_profile(spec.argument).model_dump(exclude_none=True))
+            copies[mind] = _keep(folder, "profile.toml", profile.encode())
+    return copies
+
+
+def hash_inputs(folder: Path) -> dict[str, str]:
+    inputs = folder / "inputs"
+    hashes: dict[str, str] = {}
+    for part in sorted(inputs.iterdir()):
+        hashes |= (
+            {part.name: fingerprint(part)} if part.name.startswith("memory") else hash_files(part, inputs)
+        )
+    return hashes
+
+
+def hash_files(folder: Path, root: Path) -> dict[str, str]:
+    return {
+        path.relative_to(root).as_posix(): sha256(
+            bytes(path.readlink()) if path.is_symlink() else path.read_bytes()
+        ).hexdigest()
+        for path in sorted(folder.rglob("*"))
+        if (path.is_file() or path.is_symlink()) and "__pycache__" not in path.parts
+    }
+
+
+@cache
+def toolchain() -> Mapping[str, str]:
+    git = subprocess.run([git_program(), "version"], capture_output=True, text=True, check=False).stdout
+    return {
+        "factory": version("factory-sim"),
+        "python": platform.python_version(),
+        "git": git.strip().removeprefix("git version "),
+    }
+
+
+def _minds_of(settings: Settings) -> Iterator[str]:
+    return filter(None, (settings.mind, *settings.minds.values(), settings.extractor))
+
+
+def _bytes_of(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None
+
+
+def _keep(folder: Path, name: str, content: bytes) -> str:
+    relative = f"named/{sha256(content).hexdigest()[:12]}-{name}"
+    (folder / "inputs/named").mkdir(exist_ok=True)
+    (folder / "inputs" / relative).write_bytes(content)
+    return relative

@@ -1,0 +1,170 @@
+"""Starting a run, and finishing one that was cut short."""
+
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from factory.bundled import SCENARIOS
+from factory.errors import BadInput
+from factory.extensions import split_file_reference
+from factory.lab import inputs
+from factory.lab.folder import RunFolder, held
+from factory.lab.manifest import Amendment, LessonTable, Manifest, read_amendments, write_json
+from factory.lab.scenario import Scenario, load_scenario
+from factory.lab.simulation import Execution, execute
+from factory.lab.standby import Standby
+from factory.lab.voices import is_simulated, mind_label
+from factory.settings import Settings
+from factory.userfiles import inside
+from factory.world import sandbox
+from factory.world.events import RunEnded, Stamped, ToolRan
+
+# What executing a run makes, as against what it was given or has paid for.
+_DERIVED = ("agents", "origin.git", "mail", "sessions", "memory", "pi")
+
+
+@dataclass(frozen=True)
+class Host:
+    """This machine's part in a run. None of it changes the log."""
+
+    sandbox: bool = True
+    cache: bool = True
+    # Allows a stored run's own Python files and toolchain folders, which no sandbox holds.
+    trust: bool = False
+    standby: Standby | None = None
+    on_event: Callable[[Stamped], None] | None = None
+
+    def execution(self, *, is_harmless: bool = False) -> Execution:
+        if self.sandbox and not is_harmless and not sandbox.is_available():
+            raise BadInput(
+                "this would run code that a model or another person wrote, and bubblewrap is missing or cannot "
+                "start here.\nInstall it (`factory doctor` says how), or pass --no-sandbox to run that code "
+                "with your own rights."
+            )
+        sandboxed = self.sandbox and sandbox.is_available()
+        return Execution(sandboxed, self.cache, standby=self.standby, on_event=self.on_event)
+
+
+def start(
+    scenario_name: str | Path,
+    changes: Mapping[str, Any],
+    out: Path | None = None,
+    memory: Path | None = None,
+    lessons: Sequence[LessonTable] = (),
+    host: Host = Host(),
+) -> RunFolder:
+    """`changes` go on top of the scenario's settings. `lessons` are in memory from the start."""
+    scenario = load_scenario(scenario_name)
+    settings = _defaults_of(scenario).changed(changes)
+    inputs.check_settings(settings, scenario)
+    if memory and not memory.is_dir():
+        raise BadInput(f"{memory}: no such memory folder")
+    is_bundled = scenario.folder.parent == SCENARIOS.resolve()
+    execution = host.execution(is_harmless=is_bundled and not memory and is_simulated(settings))
+    folder = make_folder(
+        out or free_name(f"{scenario.spec.name}-{Path(settings.shape).stem}-{settings.seed}")
+    )
+    try:
+        inputs.stage(folder, scenario, memory)
+        copies = inputs.copy_named_files(folder, settings)
+        if lessons:
+            Amendment(at=0, lessons=tuple(lessons)).append_to(folder)
+        Manifest(
+            scenario=scenario.spec.name,
+            mind=mind_label(settings),
+            settings=settings.model_dump(mode="json"),
+            inputs=inputs.hash_inputs(folder),
+            copies=copies,
+            toolchain=dict(inputs.toolchain()),
+        ).write(folder)
+    except BadInput:
+        shutil.rmtree(folder)
+        raise
+    with held(folder):
+        return finish(folder, execution)
+
+
+def resume(path: Path, host: Host = Host()) -> RunFolder:
+    """simpy cannot be snapshotted, so the run is executed again on its recorded replies, and then goes live."""
+    run = RunFolder(path)
+    if run.events and isinstance(run.events[-1], RunEnded):
+        return run
+    execution = replace(again(run, host), earlier=None, past_seq=len(run.events))
+    with held(run.path):
+        for part in run.path.iterdir():
+            if part.name in _DERIVED:
+                shutil.rmtree(part)
+        run.log_path.unlink(missing_ok=True)
+        return finish(run.path, execution)
+
+
+def finish(folder: Path, execution: Execution) -> RunFolder:
+    execute(folder, execution)
+    run = RunFolder(folder)
+    write_json(folder / "result.json", {"version": 1, **run.summary.to_json()})
+    return run
+
+
+def again(run: RunFolder, host: Host) -> Execution:
+    """How to execute a stored run, which may be someone else's."""
+    if run.manifest.imported:
+        raise BadInput(f"{run.path}: an imported run has no recorded replies, so it cannot be executed")
+    stages = [run.settings_at(at) for at in (-1, *(a.at for a in read_amendments(run.path)))]
+    outside = [name for settings in stages for name in _outside_the_sandbox(settings)]
+    if outside and not host.trust:
+        raise BadInput(
+            f"{run.path}: the run uses {', '.join(dict.fromkeys(outside))}, which no sandbox holds.\n"
+            "If the run is yours, or you have read its inputs/named/, pass --trust."
+        )
+    outputs = {(e.session, e.call): e.output for e in run.events if isinstance(e, ToolRan)}
+    return replace(host.execution(), earlier=run.path, earlier_outputs=outputs)
+
+
+def make_folder(path: Path) -> Path:
+    """An empty folder will do. Anything else that is there is left alone."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise BadInput(f"{path}: already exists, and is never overwritten; choose another --out")
+    path.mkdir(parents=True, exist_ok=True)
+    return path.resolve()
+
+
+def free_name(stem: str) -> Path:
+    """A new folder under runs/, claimed at once so that two runs cannot both take it."""
+    Path("runs").mkdir(exist_ok=True)
+    for number in count(1):
+        path = Path("runs") / (stem if number == 1 else f"{stem}.{number}")
+        try:
+            path.mkdir()
+        except FileExistsError:
+            continue
+        return path
+    raise AssertionError
+
+
+def _defaults_of(scenario: Scenario) -> Settings:
+    """The files that a scenario's own settings name lie inside it."""
+
+    def located(reference: str) -> str:
+        if in_file := split_file_reference(reference):
+            return f"{inside(scenario.folder, str(in_file[0]))}:{in_file[1]}"
+        kind, _, file = reference.partition(":")
+        return f"{kind}:{inside(scenario.folder, file)}" if file.endswith((".toml", ".gguf")) else reference
+
+    settings = scenario.default_settings()
+    single = {key: located(getattr(settings, key)) for key in ("shape", "mind", "extractor")}
+    tables = {key: {k: located(v) for k, v in getattr(settings, key).items()} for key in ("shapes", "minds")}
+    return settings.model_copy(update={**single, **tables})
+
+
+def _outside_the_sandbox(settings: Settings) -> Iterable[str]:
+    named = (
+        settings.shape,
+        *settings.shapes.values(),
+        settings.mind,
+        *settings.minds.values(),
+        settings.extractor,
+    )
+    return [*filter(split_file_reference, named), *settings.toolchain]

@@ -1,0 +1,252 @@
+"""A scenario is a folder of data: a starting repository, a team, and needs that arrive over time."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+from factory.bundled import AGENTS, SCENARIOS
+from factory.errors import BadInput, unknown
+from factory.minds.simulated.bank import Bank, load_bank
+from factory.settings import Seconds, Settings
+from factory.userfiles import Record, inside, load, read_text
+from factory.world.post import CUSTOMER
+
+FILE = "scenario.toml"
+MAX_FILES = 50_000
+MAX_BYTES = 1024**3
+
+
+def _as_name(text: str) -> str:
+    """Names become addresses, folders and branches."""
+    name = text.strip().lower()
+    if not (name.isascii() and name[:1].isalnum() and name.replace("-", "").replace("_", "").isalnum()):
+        raise ValueError(f"{text!r} must be letters, digits, hyphens and underscores")
+    return name
+
+
+Name = Annotated[str, StringConstraints(max_length=64), AfterValidator(_as_name)]
+OneLine = Annotated[str, StringConstraints(min_length=1), AfterValidator(lambda text: " ".join(text.split()))]
+
+
+class Criterion(Record):
+    id: Name
+    text: OneLine
+    test: str = Field(default="", description="Takes the place of `{tests}` in `hidden_command`.")
+    hidden: str = Field(default="hidden", description="The folder that is laid over a checkout to test it.")
+    complaint: str = Field(default="", description="What the customer writes if it is delivered unmet.")
+    replaces: Name | None = Field(default=None, description="An earlier criterion that no longer counts.")
+
+
+class Change(Record):
+    after_seconds: Seconds = Field(description="From the need's arrival.")
+    request: str = ""
+    criteria: tuple[Criterion, ...] = Field(min_length=1)
+
+
+class Answer(Record):
+    about: str = Field(description="Words that a question must mostly share.")
+    text: str
+
+
+class Need(Record):
+    id: Name
+    title: OneLine
+    request: str = ""
+    after: Name | None = Field(default=None, description="A need that must be over before this one arrives.")
+    at_seconds: Seconds = Field(default=0, description="From the start, or from the end of `after`.")
+    upstream: str = Field(default="", description="A folder of files that the customer pushes first.")
+    criteria: tuple[Criterion, ...] = ()
+    changes: tuple[Change, ...] = ()
+    answers: tuple[Answer, ...] = ()
+
+    @property
+    def all_criteria(self) -> tuple[Criterion, ...]:
+        return (*self.criteria, *(criterion for change in self.changes for criterion in change.criteria))
+
+
+class Hazard(Record):
+    """A trap in the project. Minds are never told of it; this is for counting hits and proving it."""
+
+    id: Name
+    command: str = Field(description="The check that fails.")
+    error: str = Field(min_length=4, description="Text in the output by which a hit is known.")
+    remedy: str = Field(description="The command that gets past it.")
+    since: Name | None = Field(default=None, description="The need whose `upstream` brings it.")
+
+
+class Teammate(Record):
+    name: Name
+    role: Name
+    prompt: str = Field(default="", description="A file in the scenario. By default, the role's own prompt.")
+    mind: str = ""
+    shape: str = ""
+    joins_with: Name | None = Field(default=None, description="The need at whose arrival it joins.")
+    leaves_with: Name | None = Field(default=None, description="The need from which it takes no new work.")
+
+
+DEFAULT_TEAM = tuple(
+    Teammate(name=name, role=name.partition("-")[0])
+    for name in ("lead", "builder-1", "builder-2", "validator")
+)
+
+
+class ScenarioFile(Record):
+    version: Literal[1] = 1
+    name: Name
+    description: str = ""
+    checks: tuple[OneLine, ...] = Field(default=(), description="What the team runs before it commits.")
+    hermetic: bool = Field(
+        default=False, description="Its Python commands read only the working files, so may be cached."
+    )
+    hidden_command: str = Field(default="{tests}", description="Exits 0 if all the `{tests}` pass.")
+    prepare: tuple[str, ...] = Field(default=(), description="Run in a checkout before hidden tests.")
+    settings: dict[str, Any] = Field(default={}, description="This scenario's defaults for any setting.")
+    team: tuple[Teammate, ...] = DEFAULT_TEAM
+    needs: tuple[Need, ...] = Field(min_length=1)
+    hazards: tuple[Hazard, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scenario:
+    folder: Path
+    spec: ScenarioFile
+    bank: Bank
+
+    @cached_property
+    def criteria(self) -> dict[str, Criterion]:
+        return {criterion.id: criterion for need in self.spec.needs for criterion in need.all_criteria}
+
+    def prompt_of(self, teammate: Teammate, agents: Path = AGENTS) -> str:
+        if teammate.prompt:
+            return read_text(inside(self.folder, teammate.prompt)).strip()
+        own, bundled = (folder / "roles" / f"{teammate.role}.md" for folder in (self.folder, agents))
+        if not own.exists() and not bundled.exists():
+            roles = unknown("role", teammate.role, (path.stem for path in (agents / "roles").glob("*.md")))
+            raise BadInput(f"{roles} A new role needs a `prompt` file, or roles/{teammate.role}.md.")
+        return read_text(own if own.exists() else bundled).strip()
+
+    def default_settings(self) -> Settings:
+        per_agent = {
+            f"{setting}s.{teammate.name}": value
+            for teammate in self.spec.team
+            for setting, value in (("shape", teammate.shape), ("mind", teammate.mind))
+            if value
+        }
+        return Settings().changed(self.spec.settings | per_agent, f"{self.folder / FILE}: settings")
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.parent.name for path in SCENARIOS.glob(f"*/{FILE}"))
+
+
+def find_scenario(name: str | Path) -> Path:
+    """A bundled scenario's name, a folder, or the scenario.toml in one."""
+    path = Path(name)
+    if path.name == FILE and path.is_file():
+        return path.parent
+    if (path / FILE).exists():
+        return path
+    if str(name).lower() in bundled_names():
+        return SCENARIOS / str(name).lower()
+    if path.exists():
+        raise BadInput(f"{path}: not a scenario, which is a folder that holds {FILE}")
+    raise BadInput(f"{unknown('scenario', str(name), bundled_names())} A folder's path also works.")
+
+
+def load_scenario(name: str | Path) -> Scenario:
+    folder = find_scenario(name).resolve()
+    _check_files(folder)
+    problems = []
+    try:
+        bank = load_bank(folder / "bank")
+    except BadInput as error:
+        bank, problems = {}, [str(error)]
+    try:
+        scenario = Scenario(folder, load(folder / FILE, ScenarioFile), bank)
+    except BadInput as error:
+        raise BadInput("\n".join([str(error), *problems])) from None
+    problems += [f"{folder / FILE}: {problem}" for problem in _problems(scenario)]
+    try:
+        if scenario.default_settings().toolchain:
+            raise BadInput(
+                f"{folder / FILE}: settings.toolchain: lies outside the scenario; give it with --set"
+            )
+    except BadInput as error:
+        problems.append(str(error))
+    if problems:
+        raise BadInput("\n".join(problems))
+    return scenario
+
+
+def _check_files(folder: Path) -> None:
+    size = 0
+    for count, path in enumerate(folder.rglob("*"), 1):
+        if path.is_symlink():
+            if not path.is_relative_to(folder / "repo") or path.readlink().is_absolute():
+                raise BadInput(f"{path}: a link is allowed only in repo/, and must be relative")
+        elif path.is_file():
+            size += path.stat().st_size
+        elif not path.is_dir():
+            raise BadInput(f"{path}: is neither a file nor a folder")
+        if count > MAX_FILES or size > MAX_BYTES:
+            raise BadInput(f"{folder}: over the limit of {MAX_FILES:,} files or {MAX_BYTES:,} bytes")
+
+
+def _problems(scenario: Scenario) -> Iterator[str]:
+    spec = scenario.spec
+    needs = [need.id for need in spec.needs]
+    criteria = [criterion for need in spec.needs for criterion in need.all_criteria]
+    named = {
+        "needs": needs,
+        "criteria": [criterion.id for criterion in criteria],
+        "team": [CUSTOMER, "learner", *(teammate.name for teammate in spec.team)],
+        "hazards": [hazard.id for hazard in spec.hazards],
+    }
+    for kind, names in named.items():
+        yield from (f"{kind}: {name!r} is already taken" for name, n in Counter(names).items() if n > 1)
+
+    references: list[tuple[str, str | None, str, list[str]]] = []
+    folders = {"repo": "the starting repository"}
+    for index, need in enumerate(spec.needs):
+        references.append((f"needs.{need.id}.after", need.after, "earlier need", needs[:index]))
+        folders |= {need.upstream: f"needs.{need.id}.upstream"} if need.upstream else {}
+    for criterion in criteria:
+        place = f"criteria.{criterion.id}"
+        references.append((f"{place}.replaces", criterion.replaces, "criterion", named["criteria"]))
+        if criterion.test and (
+            "hidden" in criterion.model_fields_set or (scenario.folder / "hidden").exists()
+        ):
+            folders[criterion.hidden] = f"{place}.hidden"
+    references += [(f"hazards.{hazard.id}.since", hazard.since, "need", needs) for hazard in spec.hazards]
+    for name, entry in scenario.bank.items():
+        references.append(("bank", name, "criterion", named["criteria"]))
+        references += [
+            (f"bank: {name}.after", other, "criterion", list(scenario.bank)) for other in entry.after
+        ]
+    for teammate in spec.team:
+        place = f"team.{teammate.name}"
+        references += [(place, need, "need", needs) for need in (teammate.joins_with, teammate.leaves_with)]
+        try:
+            scenario.prompt_of(teammate)
+        except BadInput as error:
+            yield f"{place}: {error}"
+
+    for place, reference, what, known in references:
+        if reference and reference not in known:
+            yield f"{place}: {unknown(what, reference, known)}"
+    for relative, place in folders.items():
+        try:
+            if not inside(scenario.folder, relative).is_dir():
+                yield f"{place}: there is no folder {relative!r}"
+        except BadInput as error:
+            yield f"{place}: {error}"
+    leads = [teammate for teammate in spec.team if teammate.role == "lead"]
+    if len(leads) != 1 or leads[0].joins_with or leads[0].leaves_with:
+        yield "team: needs exactly one lead, who is there from start to end"
+    if "{tests}" not in spec.hidden_command:
+        yield "hidden_command: must hold {tests}"

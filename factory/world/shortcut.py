@@ -1,0 +1,35 @@
+"""Gives the fast path the first try at a command."""
+
+from collections.abc import Callable
+
+from factory.settings import Settings
+from factory.world.cache import ResultCache
+from factory.world.hermetic import HERE, run_hermetic
+from factory.world.shell import ROOT, Outcome, Room
+from factory.world.warm import WarmPython
+
+
+class Shortcut:
+    def __init__(
+        self, cache: ResultCache, warm: Callable[[], WarmPython], settings: Callable[[], Settings]
+    ) -> None:
+        self._cache = cache
+        self._warm = warm
+        self._settings = settings
+
+    def __call__(self, command: str, room: Room) -> Outcome | None:
+        settings, usual = self._settings(), Settings.model_fields
+        # Results are kept for the usual limits and interpreter only.
+        if any(getattr(settings, name) != usual[name].default for name in _MUST_BE_USUAL):
+            return None
+        effect = run_hermetic(
+            command,
+            room.folder,
+            self._cache,
+            lambda arguments, files: self._warm().compute(arguments, files, settings.command_timeout_seconds),
+        )
+        here = f"{ROOT}/{room.folder.relative_to(room.root)}"
+        return effect and Outcome(effect.exit_code, effect.output.replace(HERE, here))
+
+
+_MUST_BE_USUAL = ("toolchain", "command_timeout_seconds", "command_memory_megabytes")

@@ -1,0 +1,85 @@
+"""The warm interpreter's own program. It runs in the sandbox, with nothing of this package in reach.
+
+For each request on stdin it forks, and the child does what `python3 ARGUMENTS` would have done.
+"""
+
+import atexit
+import gc
+import json
+import os
+import runpy
+import signal
+import sys
+import types
+from contextlib import suppress
+
+# Loading these is most of what a short test run costs.
+PRELOADED = (
+    "unittest",
+    "unittest.mock",
+    "tempfile",
+    "datetime",
+    "importlib",
+    "zlib",
+    "csv",
+    "decimal",
+    "locale",
+)
+
+
+def serve() -> None:
+    for name in PRELOADED:
+        __import__(name)
+    gc.freeze()
+    print(json.dumps(sorted({name.partition(".")[0] for name in sys.modules})), flush=True)
+    for line in sys.stdin:
+        request = json.loads(line)
+        if (child := os.fork()) == 0:
+            become(request["arguments"], request["seconds"])
+        exit_code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        with suppress(OSError):
+            os.killpg(child, signal.SIGKILL)
+        print(exit_code, flush=True)
+
+
+def become(arguments: list[str], seconds: float) -> None:
+    exit_code: object = 1
+    try:
+        os.setpgid(0, 0)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(os.open("output", os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND), 1)
+        os.dup2(1, 2)
+        os.chdir("work")
+        sys.modules["__main__"] = main = types.ModuleType("__main__")
+        try:
+            if arguments[0] == "-m":
+                sys.argv, sys.path[0] = ["-m", *arguments[2:]], os.getcwd()
+                runpy._run_module_as_main(arguments[1])  # type: ignore[attr-defined]
+            else:
+                main.__file__ = script = os.path.abspath(arguments[0])
+                sys.argv, sys.path[0] = arguments, os.path.dirname(script)
+                with open(script, "rb") as file:
+                    code = compile(file.read(), script, "exec")
+                exec(code, vars(main))
+            exit_code = 0
+        except SystemExit as leaving:
+            exit_code = leaving.code or 0
+        except BaseException as error:
+            # The first frame is this function's, which a fresh interpreter would not have had.
+            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+            sys.stdout.flush()
+            sys.excepthook(type(error), error, error.__traceback__)
+        sys.stdout.flush()
+        if not isinstance(exit_code, int):
+            print(exit_code, file=sys.stderr)
+        atexit._run_exitfuncs()
+        vars(main).clear()  # closes the files that the script left open
+        sys.stdout.flush()
+        sys.stderr.flush()
+    finally:
+        os._exit(exit_code & 0xFF if isinstance(exit_code, int) else 1)
+
+
+if __name__ == "__main__":
+    serve()

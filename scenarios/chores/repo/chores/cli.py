@@ -1,0 +1,20 @@
+"""Finds the command and runs it. A command is a module with `run(data, words)`."""
+
+import importlib
+
+from chores import store
+
+COMMANDS = {
+    # These show something.
+    "count": "say how many chores there are",
+    # These change something.
+}
+
+
+def main(words):
+    if not words or words[0] not in COMMANDS:
+        for name, purpose in sorted(COMMANDS.items()):
+            print(f"chores {name:<8} {purpose}")
+        return 2 if words and words[0] not in ("-h", "--help") else 0
+    command = importlib.import_module(f"chores.commands.{words[0]}")
+    return command.run(store.load(), words[1:]) or 0

@@ -1,0 +1,2 @@
+def run(data, words):
+    print(len(data["chores"]))
