@@ -55,9 +55,7 @@ def session(archive: Path, number: int) -> Path:
         for command, output, failed in runs:
             call = ToolCall("call", "bash", {"command": command}, output, failed)
             messages.append(Message("assistant", (call,), number=len(messages) + 1))
-    return commit(
-        archive, Batch("run", f"s{number}", 1, number, "ada", "builder", "none", (), tuple(messages))
-    )
+    return commit(archive, Batch("run", f"s{number}", 1, number, "ada", "builder", "none", (), tuple(messages)))
 
 
 def cpu_ms(work: Callable[[], object]) -> float:

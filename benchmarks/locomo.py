@@ -22,9 +22,7 @@ from factory.memory.store import Memory
 DEFAULT_FOLDER = Path(__file__).parents[2] / "shared" / "locomo"
 
 
-def write_sessions(
-    conversation: dict[str, Any], folder: Path
-) -> tuple[list[Path], dict[tuple[str, int], str]]:
+def write_sessions(conversation: dict[str, Any], folder: Path) -> tuple[list[Path], dict[tuple[str, int], str]]:
     """One plain chat file a session, and the turn at each file and line."""
     files, turns = [], {}
     for number, session in enumerate(conversation["sessions"], 1):

@@ -3,7 +3,6 @@
 import argparse
 import sys
 import time
-import uuid
 from dataclasses import asdict
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from factory.learner.extractors import PLAIN, build_extractor
 from factory.learner.importers import session_files
 from factory.learner.learning import learn
 from factory.learner.passage import Extractor
-from factory.learner.report import Report
+from factory.learner.report import Report, new_request
 from factory.memory.store import Memory
 from factory.memory.words import digest
 
@@ -22,14 +21,10 @@ MAX_LESSONS_SHOWN = 40
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths", nargs="+", type=Path, metavar="PATH", help="a run, a session file or a folder"
-    )
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a run, a session file or a folder")
     parser.add_argument("--memory", type=Path, required=True, metavar="DIR", help="made if it does not exist")
     parser.add_argument("--follow", action="store_true", help="keep learning as files appear and grow")
-    parser.add_argument(
-        "--embed", action="store_true", help="keep vectors from now on (needs the embeddings extra)"
-    )
+    parser.add_argument("--embed", action="store_true", help="keep vectors from now on (needs the embeddings extra)")
     add_extractor_argument(parser)
     parser.add_argument("--json", action="store_true", help="with --follow, the totals are printed at Ctrl-C")
 
@@ -56,9 +51,7 @@ def main(args: argparse.Namespace) -> int:
             return _follow(memory, extractor, args)
         report = learn(memory, files, extractor, on_task=_show_progress)
     show(report, args.json)
-    unreadable = report.failed == len(files) and not any(
-        "extraction failed" in error for error in report.errors
-    )
+    unreadable = report.failed == len(files) and not any("extraction failed" in error for error in report.errors)
     return 2 if unreadable else int(report.failed > 0)
 
 
@@ -89,7 +82,7 @@ def _files(args: argparse.Namespace) -> list[Path]:
 
 def _follow(memory: Memory, extractor: Extractor, args: argparse.Namespace) -> int:
     """Ends at Ctrl-C. Every round is part of one request, so its report is the total."""
-    request = uuid.uuid4().hex
+    request = new_request()
     shown = Report()
     try:
         while True:

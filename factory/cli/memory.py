@@ -37,9 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     listing.add_argument("--kind", action="append", choices=get_args(Kind), type=str.lower)
     add("show", _show, "show an item's evidence and history").add_argument("item", metavar="ID_OR_SKILL")
     add("forget", _forget, "remove an item for good").add_argument("item", metavar="ID_OR_SKILL")
-    add("graph", _graph, "export the graph").add_argument(
-        "--out", type=Path, required=True, metavar="FILE.graphml"
-    )
+    add("graph", _graph, "export the graph").add_argument("--out", type=Path, required=True, metavar="FILE.graphml")
     add("check", _check, "measure the lookups and tokens needed to find what old sessions learned")
     embed = add("embed", _embed, "keep vectors from a local embedding model (needs the embeddings extra)")
     embed.add_argument("--model", metavar="NAME_OR_FOLDER", help="default: Xenova/all-MiniLM-L6-v2")
@@ -90,9 +88,7 @@ def _retry(memory: Memory, args: argparse.Namespace) -> int:
 def _list(memory: Memory, args: argparse.Namespace) -> None:
     items = memory.items(args.kind or [kind for kind in get_args(Kind) if kind not in ("episode", "summary")])
     rows = [(item.id, item.status, item.owner or "-", item.person or "-", item.text) for item in items]
-    text = (
-        table([("id", "status", "owner", "said by", "text"), *rows], 5) if rows else "Nothing of that kind."
-    )
+    text = table([("id", "status", "owner", "said by", "text"), *rows], 5) if rows else "Nothing of that kind."
     _print(args, {"items": [asdict(item) for item in items]}, text)
 
 
@@ -138,9 +134,7 @@ def _graph(memory: Memory, args: argparse.Namespace) -> None:
 
 def _check(memory: Memory, args: argparse.Namespace) -> int:
     result = health.check(memory)
-    figures = {
-        name: getattr(result, name) for name in ("healthy", "found", "lookups_median", "tokens_median")
-    }
+    figures = {name: getattr(result, name) for name in ("healthy", "found", "lookups_median", "tokens_median")}
     lines = [
         f"Found {result.found} of {len(result.probes)} old items, in a median of {result.lookups_median:g} "
         f"lookup(s) and {result.tokens_median:g} tokens. A briefing takes {result.briefing_tokens} tokens.",

@@ -13,9 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("query", nargs="*", metavar="QUERY")
     parser.add_argument("--queries", type=Path, metavar="FILE", help="one query a line")
     parser.add_argument("--memory", type=Path, required=True, metavar="DIR")
-    parser.add_argument(
-        "--top", type=int, default=10, metavar="N", help="the most hits to show (default: 10)"
-    )
+    parser.add_argument("--top", type=int, default=10, metavar="N", help="the most hits to show (default: 10)")
     parser.add_argument("--agent", action="append", metavar="NAME", help="see only what this agent may see")
     parser.add_argument("--json", action="store_true")
 
@@ -30,9 +28,7 @@ def main(args: argparse.Namespace) -> int:
     owners = frozenset(args.agent) if args.agent else None
     with Memory.open(args.memory) as memory:
         found = [memory.recall(query, owners, args.top) for query in queries]
-    results = [
-        {"query": q, "hits": [hit.to_json() for hit in hits]} for q, hits in zip(queries, found, strict=True)
-    ]
+    results = [{"query": q, "hits": [hit.to_json() for hit in hits]} for q, hits in zip(queries, found, strict=True)]
     if args.queries or args.json:
         say_json({"results": results} if args.queries else results[0])
     else:

@@ -4,14 +4,13 @@ import contextlib
 import json
 import subprocess
 import sys
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from factory.errors import BadInput
-from factory.learner.report import Report
+from factory.learner.report import Report, new_request
 from factory.memory.lessons import LessonChange
 
 __all__ = ["ExtractorSpec", "LearnerDied", "LearnerProcess", "LessonChange", "Report"]
@@ -54,7 +53,7 @@ class LearnerProcess:
     ) -> Report:
         """Blocks until the batches are learned. `kill` injects a fault: SIGKILL once the work has begun."""
         request = {
-            "id": uuid.uuid4().hex,
+            "id": new_request(),
             "memory": str(memory.resolve()),
             "batches": [str(batch.resolve()) for batch in batches],
             "directory": str(Path.cwd()),
@@ -73,9 +72,7 @@ class LearnerProcess:
                 return Report.from_json(answer["report"])
             self._stop()
             self._child = _spawn()
-        raise LearnerDied(
-            f"the learner died {MAX_ATTEMPTS} times on {memory}; `factory memory retry` resumes it"
-        )
+        raise LearnerDied(f"the learner died {MAX_ATTEMPTS} times on {memory}; `factory memory retry` resumes it")
 
     def close(self) -> None:
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):

@@ -18,9 +18,7 @@ _LOOKING = word_set(
     whoami ["""
 )
 _GIT_LOOKING = word_set("blame diff grep log ls-files ls-remote ls-tree rev-list rev-parse show status")
-_WRITES = re.compile(
-    r"\b(?:sed|perl) -\w*i|<<|(?<![2&=-])>>? *(?!/dev/null|&)[\w./~\"']|\btee\b|^git (?:add|commit)\b"
-)
+_WRITES = re.compile(r"\b(?:sed|perl) -\w*i|<<|(?<![2&=-])>>? *(?!/dev/null|&)[\w./~\"']|\btee\b|^git (?:add|commit)\b")
 _FILTERS = re.compile(
     r"""(?x)(?:\ ?2>&1|\ ?2>\ ?/dev/null
     |\ ?\|\ ?(?:head|tail|grep|less|cat|wc|sort)\b(?:"[^"]*"|'[^']*'|[^|;&])*+)++$"""
@@ -30,28 +28,28 @@ _EXIT = re.compile(
     r"(?im)^[^\w\n]{0,3}(?:(?:command|process) )?"
     r"(?:exit(?:ed)?(?: with)?(?: code| status)?|return ?code)[:= ]+(-?\d+)[^\w\n]*$"
 )
-_INTERRUPTED = re.compile(
-    r"Command aborted|doesn't want to proceed|[Ii]nterrupted by user|tool use was rejected"
-)
+_INTERRUPTED = re.compile(r"Command aborted|doesn't want to proceed|[Ii]nterrupted by user|tool use was rejected")
 _SHOWS_FAILURE = re.compile(
     r"""(?mx)^(?:Traceback\ \(most|(?:E\ +)?[\w.]*(?:Error|Exception)(?:\ \[\w+\])?:
     |(?i:error|fatal)(?:\[\w+\])?[: ]|npm\ (?:ERR!|error)|FAILED\b|make.{0,6}:\ \*\*\*
     |HTTP\S*\ [45]\d\d\b|[45]\d\d\ [A-Z]|\{"error")
     |\berror\ TS\d|:\ error:|command\ not\ found|[Pp]ermission\ denied|Connection\ refused
-    |\b[1-9]\d*\ failed"""
+    |\b[1-9]\d*\ failed|(?<!0)\ failed(?::|\ with|\ to)|:\ not\ found$|No\ such\ file\ or|Cannot\ find\ module
+    |\(exit\ (?:code\ |status\ )?[1-9]|\b40[13]\ (?:Unauthorized|Forbidden)"""
 )
 
 _LOG_PREFIX = re.compile(r"^\[[^\]]{1,40}\] +\| ?|^\S*\d\d:\d\d:\d\d\S* ")
 _BOILERPLATE = re.compile(
     r"""(?ix)^(?:traceback|file\ "|at\ |ran\ \d|failed\ \(|(?:error|fail):\ \w+\ \(|raise\ |self\.
     |hint:|warning|note:|during\ handling|the\ above\ exception|to\ \S+$|from\ \S+$|time=|>[ ]
-    |npm\ (?:err!|error)\ (?:code|path|command|workspace|location|life|a\ complete)|make.{0,6}:\ \*\*\*
+    |npm\ (?:err!|error)\ (?:code|path|command|workspace|location|life|a\ complete)
+    |make.{0,6}:\ \*\*\*\ \[
     |importerror:\ failed\ to\ import\ test|\d+\ (?:failed|passed))
     |exit(?:ed)?\ ?(?:with\ )?(?:code|status)|debugger|job\ (?:\S+\ )?failed|failed\ to\ push\ some
     |^\W*$|\[…\]"""
 )
 _EXCEPTION = re.compile(
-    r"(?:E +)?[\w.]*(?:Error|Exception|Exit)\b[^:]{0,30}: +\S|(?i:error|fatal)\b\S*: +\S|! \["
+    r"(?:E +)?[\w.]*(?:Error|Exception|Exit)\b[^:]{0,30}: +\S|(?i:error|fatal)\b\S*: +\S|! \[|make.{0,6}: \*"
 )
 _TROUBLE = re.compile(
     r"""(?ix)(?<![\w/.-])(?:error|fail(?:ed|s|ure)?|cannot|can't|could\ not|unable|no\ such|missing|denied
@@ -94,9 +92,7 @@ class Action:
         if self.effect == "look" or not self.finished:
             return False
         if codes := _EXIT.findall(self.output):
-            return bool(codes[-1] != "0") and any(
-                not _EXIT.match(x) for x in self.output.splitlines() if x.strip()
-            )
+            return bool(codes[-1] != "0") and any(not _EXIT.match(x) for x in self.output.splitlines() if x.strip())
         return self.call.failed or bool(self.command and _SHOWS_FAILURE.search(self.output))
 
     @cached_property
@@ -139,11 +135,7 @@ def _action(entry: Entry, call: ToolCall) -> Action:
     arguments = call.arguments
     if _EDIT_TOOLS.search(call.name) and "todo" not in call.name.lower():
         return Action(entry, call, "", "", "edit")
-    raw = (
-        f"git {arguments.get('args', '')}"
-        if call.name == "git"
-        else arguments.get("command") or arguments.get("cmd")
-    )
+    raw = f"git {arguments.get('args', '')}" if call.name == "git" else arguments.get("command") or arguments.get("cmd")
     if not raw:
         return Action(entry, call, "", "", "look")
     cd = _LEADING_CD.match(raw)
@@ -164,9 +156,7 @@ def _only_looks(words: list[str]) -> bool:
     if words[0] == "git":
         listing = words[1:2] in (["branch"], ["remote"]) and all(w.startswith("-") for w in words[2:])
         return listing or len(words) < 2 or words[1] in _GIT_LOOKING
-    asks = (
-        words[-1] in ("--help", "--version", "-h") or words[:2] == ["factory", "recall"] or words == ["env"]
-    )
+    asks = words[-1] in ("--help", "--version", "-h") or words[:2] == ["factory", "recall"] or words == ["env"]
     return asks or words[0] in _LOOKING
 
 

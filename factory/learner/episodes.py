@@ -53,9 +53,7 @@ def _done(passage: Passage, actions: Sequence[Action]) -> Iterator[Claim]:
             text = f"`{command}` failed, printing: {one_line(errors, MAX_OUTPUT)}"
         elif action.command and (action.effect != "look" or len(action.output) <= MAX_OUTPUT):
             text = (
-                f"`{command}` printed: {one_line(action.output, MAX_OUTPUT)}"
-                if action.output
-                else f"Ran `{command}`"
+                f"`{command}` printed: {one_line(action.output, MAX_OUTPUT)}" if action.output else f"Ran `{command}`"
             )
         elif action.effect == "edit" and path and not action.failed:
             text = f"Edited {one_line(path, 200)}"

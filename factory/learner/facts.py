@@ -19,7 +19,8 @@ _CHOSE = re.compile(
     |^(?:dropp|remov|switch|replac|revert|disabl)(?:ed|ing))\b"""
 )
 _FORMAL = re.compile(r"(?i)\b(?:we (?:have )?(?:decided|agreed|settled on)|decision:)")
-_REASON = re.compile(r"(?i)\b(?:because|since|so that|due to|to avoid|as it|the reason|otherwise)\b")
+_PROPOSAL = re.compile(r"(?i)let's (?:drop|go with|switch|stick with|abandon)\b")
+_REASON = re.compile(r"(?i)\b(?:because|since|so that|due to|to avoid|as it|as the|the reason|otherwise)\b")
 _LEAD_IN = re.compile(
     r"""(?ix)^(?:(?:ok|okay|so|also|and|but|note|fyi|btw|update|correction|actually|remember|heads\ up
     |(?:it\ )?(?:turns\ out|looks\ like)|it\ seems|i\ (?:see|found|learned|noticed)|by\ the\ way
@@ -41,8 +42,16 @@ _WE_CHANGED = re.compile(
     r"(?i)(?:we|i)(?:'ve| have)? (moved|changed|switched|migrated) "
     r"((?:the|our) .{2,50}?)(?: from .{1,40}?)? to (.+)"
 )
-_WE_USE = re.compile(
-    r"(?i)we (?:now |still )?(?:use|switched to) (.{2,40}?)(?: now)? (?:for|as) ([^,.;]{2,40})"
+_WE_USE = re.compile(r"(?i)we (?:now |still )?(?:use|switched to) (.{2,40}?)(?: now)? (?:for|as) ([^,.;]{2,40})")
+_WE_KEEP = re.compile(
+    r"(?i)(?:(?:we|i) (?:now )?(?:keep|store|stored|put|attached|found)|you(?: can|'ll| will)? (?:find|get)) "
+    r"((?:the|our|an?) .{2,40}?) (?:in|at|under|on|to|from) (.+)"
+)
+_NEEDED_FOR = re.compile(r"(?i)(.{3,40}?) (?:is|are) (?:required|needed) (?:for|by|to \w+) ([^,.;]{2,50})")
+_YOU_NEED = re.compile(rf"(?i)(?:you|we|i) need (.{{0,30}}?(?:{CREDENTIALS})) (?:for|to \w+) ([^,.;]{{2,50}})")
+_SERVICE_NEEDS = re.compile(
+    r"(?i)((?:(?:the|our) (?:[\w-]+ ){0,2}?)(?:api|service|server|endpoint|gateway|registry))\b.*?"
+    rf"\b(?:needs?|requires?|without|missing|unless)(?: [\w-]+){{0,3}}? ({CREDENTIALS})\b"
 )
 _NO_SUBJECT = word_set(
     """i you we he she they it this that these those there here what which who when where why how if let let's
@@ -69,9 +78,7 @@ def statements(passage: Passage) -> Iterator[Claim]:
             if parts := parts_of(sentence):
                 subject, relation, value = parts
                 sources = (passage.source(said.entry, sentence),)
-                yield Claim(
-                    "fact", sentence, sources, said.speaker, subject=subject, relation=relation, value=value
-                )
+                yield Claim("fact", sentence, sources, said.speaker, subject=subject, relation=relation, value=value)
 
 
 def refusals(passage: Passage, actions: Sequence[Action]) -> Iterator[Claim]:
@@ -100,6 +107,12 @@ def parts_of(sentence: str) -> tuple[str, str, str] | None:
         return changed[2], relation, _VALUE_END.split(changed[3])[0]
     if chosen := _WE_USE.match(plain):
         return _VALUE_END.split(chosen[2])[0], "uses", chosen[1]
+    if kept := _WE_KEEP.match(plain):
+        return kept[1], "at", _VALUE_END.split(kept[2])[0]
+    if needed := _YOU_NEED.match(plain) or _NEEDED_FOR.match(plain):
+        return needed[2], "needs", needed[1]
+    if refusing := _SERVICE_NEEDS.search(plain):
+        return refusing[1], "needs", refusing[2]
     for start in (0, *(clause.end() for clause in _CLAUSE.finditer(plain))):
         found = _STATEMENT.match(plain, start)
         if not found or not terms(subject := found["subject"].strip()):
@@ -108,8 +121,9 @@ def parts_of(sentence: str) -> tuple[str, str, str] | None:
             continue
         relation = next(name for name in ("needs", "at", "uses", "is") if found[name])
         value = _VALUE_END.split(found["value"])[0].strip()
-        short_and_concrete = len(value.split()) <= 5 and _CONCRETE.search(value)
-        if terms(value) and (relation != "is" or short_and_concrete):
+        # "The release day is friday" names a setting; "the code is clean" only passes a remark.
+        is_setting = len(value.split()) == 1 and len(terms(subject)) > 1 and not value.endswith(("ed", "ing"))
+        if terms(value) and (relation != "is" or is_setting or (len(value.split()) <= 5 and _CONCRETE.search(value))):
             return subject, relation, value
     return None
 
@@ -120,5 +134,7 @@ def _decision(sentence: str, following: str) -> str | None:
     if _REASON.search(sentence):
         return sentence
     if _REASON.match(following) or (following and _FORMAL.search(sentence) and following.startswith("It ")):
+        return f"{sentence} {following}"
+    if following and _PROPOSAL.match(sentence) and not following.endswith("?"):
         return f"{sentence} {following}"
     return sentence if _FORMAL.search(sentence) else None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from factory.learner.passage import Passage, Utterance
 from factory.learner.sentences import prose
 from factory.memory.lessons import Claim, Kind
+from factory.memory.stance import rival_of
 from factory.memory.words import terms, word_set
 
 _RULE = re.compile(
@@ -19,18 +20,25 @@ _RULE = re.compile(
     \ (?:always|never)\b
     |^(?:in\ this\ \w+,?\ )?we\ (?:always|never)\ (?!\w+ed\b|had\b)
     |^(?:please\ )?(?:whenever|every\ time|each\ time|before)\ you\b[^,]+,\ (?!i\b|it\b)
-    |^(?:please\ )?(?:use|run|keep|write|put|check|do\ not|don't)\b.*\b(?:every\ time|at\ all\ times
-    |(?:before|after)\ (?:every|each|committing|pushing)|in\ this\ (?:repo|project|codebase))\b
-    |^(?:please\ )?(?:do\ not|don't|stop)\b.*\b(?:again|any\ ?more|without\ \w+ing|unless|until)\b"""
+    |^(?:no,\ )?(?:please\ )?(?:use|run|keep|write|put|check|do\ not|don't|remember\ to|make\ sure|be\ sure)\b
+    .*\b(?:every\ time|at\ all\ times|(?:before|after|with|in|for|on)\ (?:every|each)|in\ all
+    |before\ (?:you\ )?(?:commit|push|merg|releas|deploy)\w*|in\ this\ (?:repo|repository|project|codebase))\b
+    |^remember(?::|\ that)\ .*\b(?:must|should)\b
+    |^(?:please\ )?(?:do\ not|don't|stop)\b.*\b(?:again|any\ ?more|without\ \w+ing|unless)\b
+    # A ban on a kind of thing, as against one on this thing for now.
+    |^(?:please\ )?(?:do\ not|don't)\ (?:use|edit|touch|commit|push|add|write|modify|run|call|log)
+    \ (?!(?:the|this|that|these|those|it|them|my|your|anything)\b)(?!.*\b(?:now|yet|here|today|this|until)\b)
+    """
 )
 _PREFERENCE = re.compile(
     r"""(?ix)\b(?:i|we)(?:'d|\ would)?(?:\ (?:really|much|generally|usually|strongly|still|actually|do|now))*
     \ (?:prefer|rather\ (?:have|see|use)|(?:always|never)\ (?:want|like|use|expect|need|prefer)
     |(?:like|want)\ (?:my|all|every)\b|(?:hate|dislike|can't\ stand)\ (?!that\b|it\b|to\b)
-    |like\ \S+(?:\ \S+)?\ (?:better|more\ than|over))|\bmy\ preference\b"""
+    |like\ \S+(?:\ \S+)?\ (?:better|more\ than|over))|\bmy\ preference\b
+    |^i\ (?:like\ (?!(?:it|that|this|these|those|the|your|how|what|to|them|you)\b)|want\ (?!this)\w{3,}s\ )"""
 )
 _CORRECTION = re.compile(
-    r"""(?ix)^(?:no[,.!]|nope\b|wrong\b|actually,|that(?:'s|\ is)\ (?:not|wrong)|no\ \w+(?:\ \w+)?!
+    r"""(?ix)^(?:no[,.!]|nope\b|wrong[,.!]|actually,|that(?:'s|\ is)\ (?:not|wrong)|no\ \w+(?:\ \w+)?!
     |you\ (?:forgot|didn't|did\ not|missed|broke)|i\ (?:said|told\ you|asked)
     |(?:please\ )?(?:don't|do\ not|stop)\ (?!worry|forget|give\ up))|\buse\ .*,\ (?:no|not)\ """
 )
@@ -48,6 +56,7 @@ _SWAPS = [
         rf"(?:\buse\ |\bwith\ |^|[,:]\ ){_THING}{_ASIDE}(?:,|\ and)?\ not\ {_DETERMINER}{_THING}",
     )
 ]
+_ASKED_FOR = re.compile(r"(?i)(?:^(?:please )?use|\b(?:chang|convert|switch)\w* (?:it|them|those) to) (\w+)")
 _VAGUE = word_set("it this that them one thing no yes sure ok okay well sorry yet really")
 
 
@@ -69,9 +78,7 @@ def _in_utterance(passage: Passage, said: Utterance) -> Iterator[Claim]:
         swaps.setdefault(swap, f"a diff that changes {swap[1]} to {swap[0]}")
     for (favoured, rejected), quote in swaps.items():
         sources = (passage.source(said.entry, quote),)
-        yield Claim(
-            "preference", f"Prefers {favoured} over {rejected}.", sources, said.speaker, tentative=True
-        )
+        yield Claim("preference", f"Prefers {favoured} over {rejected}.", sources, said.speaker, tentative=True)
 
 
 def _kind(sentence: str) -> Kind | None:
@@ -92,13 +99,14 @@ def _swap(sentence: str) -> tuple[str, str] | None:
             first, second = found[1].lower(), found[2].lower()
             if all(terms(thing) and thing not in _VAGUE and thing[0].isalpha() for thing in (first, second)):
                 return (second, first) if index == 0 else (first, second)
-    return None
+    asked = _ASKED_FOR.search(sentence)
+    rival = rival_of(asked[1].lower()) if asked else None
+    return (asked[1].lower(), rival) if asked and rival else None
 
 
 def _indentation_swap(text: str) -> tuple[str, str] | None:
     removed, added = (
-        {body: indent for indent, body in re.findall(rf"(?m)^\{sign}(\t| {{2}})\s*(\S.*)$", text)}
-        for sign in "-+"
+        {body: indent for indent, body in re.findall(rf"(?m)^\{sign}(\t| {{2}})\s*(\S.*)$", text)} for sign in "-+"
     )
     changed = [indent for body, indent in added.items() if removed.get(body, indent) != indent]
     if not changed:

@@ -1,7 +1,6 @@
 """Works through the queue. Each passage is learned in one transaction, together with the cursor's move."""
 
 import fcntl
-import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +11,7 @@ from factory.learner import stages
 from factory.learner.importers import Transcript, open_transcript
 from factory.learner.passage import Entry, Extractor, Passage, cleaned
 from factory.learner.queue import Queue, Task
-from factory.learner.report import Report
+from factory.learner.report import Report, new_request
 from factory.memory.forgetting import without_forgotten
 from factory.memory.secrets import Redactor, redact
 from factory.memory.store import LOCK_FILE, Memory
@@ -32,7 +31,7 @@ def learn(
     on_task: Callable[[Path], None] = lambda _: None,
 ) -> Report:
     """Queues the files and learns all that is pending. `retry` takes up those of them that failed before."""
-    request = request or uuid.uuid4().hex
+    request = request or new_request()
     with memory.writing() as ledger:
         for file in files:
             Queue(ledger.db).add(file, request, retry)
@@ -41,16 +40,14 @@ def learn(
 
 
 def retry_failed(memory: Memory, extractor: Extractor | None = None) -> Report:
-    request = uuid.uuid4().hex
+    request = new_request()
     with memory.writing() as ledger:
         Queue(ledger.db).retry_failed(request)
     work(memory, extractor)
     return Queue(memory.db).report(request)
 
 
-def work(
-    memory: Memory, extractor: Extractor | None, on_task: Callable[[Path], None] = lambda _: None
-) -> None:
+def work(memory: Memory, extractor: Extractor | None, on_task: Callable[[Path], None] = lambda _: None) -> None:
     queue = Queue(memory.db)
     # Learners take turns, so tasks are learned in order. The system frees the lock of one that dies.
     with (memory.path / LOCK_FILE).open("w") as lock:
@@ -64,9 +61,7 @@ def work(
                 unreadable = transcript.unreadable()
             except BadInput as problem:
                 error = str(problem) if str(task.path) in str(problem) else f"{task.path}: {problem}"
-            except (
-                Exception
-            ) as problem:  # One bad session, or a fault in an extractor, must not block the rest.
+            except Exception as problem:  # One bad session, or a fault in an extractor, must not block the rest.
                 error = f"{task.path}: extraction failed: {type(problem).__name__}: {redact(str(problem))}"
             with memory.writing():
                 queue.finish(task, one_line(error, 1000), unreadable)

@@ -86,9 +86,7 @@ class ModelExtractor:
         self._mind = mind
 
     def extract(self, passage: Passage) -> list[Claim]:
-        commands = {
-            action.command for action in actions_in(passage) if action.effect == "run" and not action.failed
-        }
+        commands = {action.command for action in actions_in(passage) if action.effect == "run" and not action.failed}
         claims = []
         for chunk in _chunks(_lines(passage)):
             for lines, raw in self._ask(chunk):
@@ -182,9 +180,7 @@ def _chunks(lines: Sequence[_Line]) -> Iterator[list[_Line]]:
         yield chunk
 
 
-def _grounded(
-    raw: Mapping[str, Any], lines: Sequence[_Line], passage: Passage, commands: set[str]
-) -> Claim | None:
+def _grounded(raw: Mapping[str, Any], lines: Sequence[_Line], passage: Passage, commands: set[str]) -> Claim | None:
     kind, text = _KINDS.get(string(raw.get("kind"))), string(raw.get("text"))
     quote = " ".join(string(raw.get("quote")).split())
     instructs = kind in ("rule", "preference")
@@ -194,9 +190,7 @@ def _grounded(
     sources = (passage.source(line.entry, quote, output_of=line.call),)
     if kind == "skill":
         command = bare(string(raw.get("command")).strip("` "))
-        cure = next(
-            (x for x in reversed(lines) if x.label == "ran" and x.text.startswith(f"{command} -> ")), None
-        )
+        cure = next((x for x in reversed(lines) if x.label == "ran" and x.text.startswith(f"{command} -> ")), None)
         if command not in commands or cure is None:
             return None
         return Claim(kind, text, (*sources, passage.source(cure.entry, command)), steps=(step_for(command),))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Protocol
+from unicodedata import normalize
 
 from factory.memory.lessons import Claim, Source
 from factory.memory.words import one_line, printable
@@ -76,9 +77,7 @@ class Passage:
         elif message.role == "assistant":
             speaker = message.name or self.origin.agent or "assistant"
             sent = (call.arguments.get("body") for call in message.calls if call.name == "send_mail")
-            yield from (
-                Utterance(entry, speaker, t, False) for t in (text, *sent) if t and isinstance(t, str)
-            )
+            yield from (Utterance(entry, speaker, t, False) for t in (text, *sent) if t and isinstance(t, str))
 
 
 class Extractor(Protocol):
@@ -106,7 +105,7 @@ def cleaned(entry: Entry, redact: Callable[[str], str]) -> Entry:
         return ToolCall(raw.id, one_line(raw.name, 80), arguments, output, raw.failed)
 
     message = entry.message
-    name = one_line(redact(message.name), 60) if message.name else None
+    name = one_line(redact(normalize("NFC", message.name)), 60) if message.name else None
     parts = () if message.role == "system" and not _has_context(message) else tuple(map(part, message.parts))
     return replace(entry, message=Message(message.role, parts, name, message.number, utc(message.timestamp)))
 

@@ -16,9 +16,7 @@ from factory.memory.words import terms
 _PHRASE_END = re.compile(r"(?i) (?:in|on|for|to|from|with|before|that|which|of|or|and|when|as|at|first)\b")
 _ARTICLE = re.compile(r"(?i)^(?:(?:an?|the|our|my|your|some|valid) )+")
 # These say what sort of credential it is, not whose.
-_GENERIC = frozenset(
-    terms("api access auth authentication authorization bearer valid personal project service")
-)
+_GENERIC = frozenset(terms("api access auth authentication authorization bearer valid personal project service"))
 
 
 def relate(ledger: Ledger, fact: Known) -> None:
@@ -36,7 +34,7 @@ def relate(ledger: Ledger, fact: Known) -> None:
     ledger.file_under(fact, [f"{relation} {fact.owner} {thing[-1]}"])
     for other in ledger.about(f"{'at' if relation == 'needs' else 'needs'} {fact.owner} {thing[-1]}", 8):
         need, place = (fact, other) if relation == "needs" else (other, fact)
-        if other.status == "active" and _same_thing(need, place):
+        if other.status == "active" and _same_thing(ledger, need, place):
             ledger.link(need, "met-by", place)
             _conclude(ledger, need, place)
 
@@ -47,15 +45,19 @@ def _thing(fact: Known) -> str:
     return _ARTICLE.sub("", _PHRASE_END.split(phrase)[0])
 
 
-def _same_thing(need: Known, place: Known) -> bool:
+def _same_thing(ledger: Ledger, need: Known, place: Known) -> bool:
     """The billing token does not meet the weather API's need."""
     if not all(re.fullmatch(r"(?:`?[\w-]+`? ?){1,4}", _thing(fact)) for fact in (need, place)):
         return False
     qualifiers = set(terms(place.detail.subject)) - _GENERIC - set(terms(_thing(place))[-1:])
-    return not qualifiers or bool(qualifiers & set(terms(need.text)))
+    # A refused command seldom names its service, but the talk around it does.
+    same_session = "n BETWEEN ?1 - 40 AND ?1 AND session = (SELECT session FROM items WHERE n = ?1)"
+    around = ledger.find(same_session, need.n) if need.detail.subject.startswith("`") else [need]
+    return not qualifiers or any(qualifiers.intersection(terms(item.text)) for item in around)
 
 
 def _conclude(ledger: Ledger, need: Known, place: Known) -> None:
+    """A pattern about a credential also becomes a skill, so that a session starts with it in view."""
     thing, user = _thing(need), re.sub(r"^(The|Our|An?)\b", lambda m: m[0].lower(), need.detail.subject)
     sources = tuple(sources_of(ledger.db, fact.n, 1)[0] for fact in sorted((need, place), key=lambda k: k.n))
     check = f"Check for the {thing} before trying {user}"
@@ -64,9 +66,7 @@ def _conclude(ledger: Ledger, need: Known, place: Known) -> None:
     if re.search(rf"(?i)(?:{CREDENTIALS})\W*$", thing):
         trigger = f"Use before trying {user}, which needs the {thing}."
         claims.append(
-            replace(
-                pattern, kind="skill", text=trigger, steps=(f"Check for the {thing} first. {place.text}",)
-            )
+            replace(pattern, kind="skill", text=trigger, steps=(f"Check for the {thing} first. {place.text}",))
         )
     for claim in claims:
         if drawn := compare.apply(ledger, claim, need.owner):

@@ -39,9 +39,7 @@ class Queue:
     def add(self, path: Path, request: str, retry: bool = True) -> None:
         """Queues the file, unless it was learned as it now is. A request that is sent again adds nothing."""
         name, stamp = path.resolve().as_uri(), _stamp(path)
-        last = self._db.execute(
-            "SELECT * FROM tasks WHERE path = ? ORDER BY n DESC LIMIT 1", (name,)
-        ).fetchone()
+        last = self._db.execute("SELECT * FROM tasks WHERE path = ? ORDER BY n DESC LIMIT 1", (name,)).fetchone()
         if last and last["stamp"] == stamp:
             settled = last["state"] == "done" or last["request"] == request
             if settled or (last["state"] == "failed" and not retry):
@@ -59,24 +57,16 @@ class Queue:
         )
 
     def next(self) -> Task | None:
-        row = self._db.execute(
-            "SELECT n, path FROM tasks WHERE state = 'pending' ORDER BY n LIMIT 1"
-        ).fetchone()
+        row = self._db.execute("SELECT n, path FROM tasks WHERE state = 'pending' ORDER BY n LIMIT 1").fetchone()
         return Task(row[0], _path(row[1])) if row else None
 
     def unseen(self, marks: Iterable[str]) -> set[str]:
-        return {
-            m for m in marks if not self._db.execute("SELECT 1 FROM seen WHERE mark = ?", (m,)).fetchone()
-        }
+        return {m for m in marks if not self._db.execute("SELECT 1 FROM seen WHERE mark = ?", (m,)).fetchone()}
 
-    def advance(
-        self, task: Task, marks: list[str], changes: Iterable[tuple[int, LessonChange]], is_new: bool
-    ) -> None:
+    def advance(self, task: Task, marks: list[str], changes: Iterable[tuple[int, LessonChange]], is_new: bool) -> None:
         """Moves the cursor past these messages, in the transaction that learned them."""
         self._db.executemany("INSERT OR IGNORE INTO seen VALUES (?)", [(mark,) for mark in marks])
-        self._db.executemany(
-            "INSERT INTO changes VALUES (?, ?, ?)", [(task.n, n, c.change) for n, c in changes]
-        )
+        self._db.executemany("INSERT INTO changes VALUES (?, ?, ?)", [(task.n, n, c.change) for n, c in changes])
         progress = "UPDATE tasks SET messages = messages + ?, is_new = max(is_new, ?) WHERE n = ?"
         self._db.execute(progress, (len(marks), is_new, task.n))
 
@@ -96,9 +86,7 @@ class Queue:
         new = sum(task["is_new"] for task in tasks if task["state"] == "done")
         seen = (len(tasks) if files is None else files) - new - len(errors)
         skipped = sum(task["unreadable"] for task in tasks)
-        return Report(
-            diff.added, diff.updated, diff.retired, len(errors), diff.lessons, new, seen, skipped, errors
-        )
+        return Report(diff.added, diff.updated, diff.retired, len(errors), diff.lessons, new, seen, skipped, errors)
 
     def status(self) -> QueueStatus:
         counts = dict(map(tuple, self._db.execute("SELECT state, count(*) FROM tasks GROUP BY state")))
@@ -110,9 +98,7 @@ class Queue:
         (oldest,) = self._db.execute("SELECT min(queued) FROM tasks WHERE state = 'pending'").fetchone()
         failures = tuple(row[0] for row in self._db.execute("SELECT error FROM tasks WHERE state = 'failed'"))
         lag = round(max(0.0, time.time() - oldest), 1) if oldest else 0.0
-        return QueueStatus(
-            counts.get("pending", 0), len(failures), counts.get("done", 0), barren, lag, failures
-        )
+        return QueueStatus(counts.get("pending", 0), len(failures), counts.get("done", 0), barren, lag, failures)
 
 
 def _stamp(path: Path) -> str:

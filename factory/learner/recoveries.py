@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from factory.learner.commands import Action, is_code_mistake
 from factory.learner.passage import Passage
@@ -14,9 +14,8 @@ MAX_COMMAND = 240
 # After this many other actions, a command that passes says little about why.
 MAX_DISTANCE = 60
 
-_MISSING = re.compile(
-    r"(?i)not (?:found|installed|recognized)|no module named|cannot find (?:module|package)"
-)
+_MISSING = re.compile(r"(?i)not (?:found|installed|recognized)|no module named|cannot find (?:module|package)")
+_VERBOSITY = {"-q", "-v", "-vv", "-x", "-s", "--quiet", "--verbose", "--silent", "--debug"}
 _INSTALLS = re.compile(r"\b(?:install|sync|add|ci)\b")
 
 
@@ -56,7 +55,7 @@ def recoveries(passage: Passage, actions: Sequence[Action]) -> Iterator[Claim]:
                 trouble.tried.append(action.typed)
             elif not trouble.edited and _is_variant(action, trouble.failure):
                 del troubles[other]
-                if claim := _skill(passage, trouble, [*trouble.remedies, action], action):
+                if claim := _skill(passage, trouble, _cure_in(action, trouble), action):
                     yield claim
             else:
                 trouble.remedies.append(action)
@@ -71,9 +70,7 @@ def _cured(passage: Passage, trouble: _Trouble, rerun: Action) -> Claim | None:
         errors = [line for _, line in trouble.failure.errors[:1] if not is_code_mistake(line)]
         missing = any(_MISSING.search(line) for line in errors)
         named = (
-            r
-            for r in remedies
-            if r.command in trouble.failure.output or (missing and _INSTALLS.search(r.command))
+            r for r in remedies if r.command in trouble.failure.output or (missing and _INSTALLS.search(r.command))
         )
         remedies = list(named) if errors else []
     return _skill(passage, trouble, remedies, rerun)
@@ -95,13 +92,22 @@ def _skill(passage: Passage, trouble: _Trouble, remedies: Sequence[Action], succ
     error = gone[0][1]
     sources = [
         passage.source(diagnosis.entry, error, output_of=diagnosis.call),
-        *(passage.source(remedy.entry, remedy.command) for remedy in remedies),
+        *(passage.source(remedy.entry, remedy.typed) for remedy in remedies),
     ]
     if success is not remedies[-1]:
-        sources.append(passage.source(success.entry, f"{success.command} got past the error"))
+        sources.append(passage.source(success.entry, f"{success.typed} got past the error"))
     tried = tuple(command for command in dict.fromkeys(trouble.tried) if command not in steps)
     trigger = trigger_for(failure.typed, error)
     return Claim("skill", trigger, tuple(sources), steps=tuple(map(step_for, steps)), tried=tried[:8])
+
+
+def _cure_in(variant: Action, trouble: _Trouble) -> list[Action]:
+    """What cured a command that passed in another form: that form, or what was run before it."""
+    failed = trouble.failure.command
+    if variant.command.endswith(f" && {failed}"):
+        return [*trouble.remedies, replace(variant, command=variant.command.removesuffix(f" && {failed}"))]
+    added = set(variant.command.split()) - set(failed.split())
+    return trouble.remedies if added and added <= _VERBOSITY else [*trouble.remedies, variant]
 
 
 def _is_variant(action: Action, failure: Action) -> bool:

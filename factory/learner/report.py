@@ -1,10 +1,16 @@
 """What a round of learning did."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from factory.memory.lessons import LessonChange
+
+
+def new_request() -> str:
+    """A name for one round of learning. Its tasks carry it, so its report outlives the process."""
+    return os.urandom(12).hex()
 
 
 @dataclass(frozen=True)

@@ -45,12 +45,8 @@ def read(passage: Passage, extractor: Extractor) -> Reading:
     recalled = Recalled.of(passage, actions)
     entries = {n: e for e in passage.entries for n in (e.message.number, *e.output_lines.values())}
     found = (claim for claim in extractor.extract(passage) if claim.sources and claim.text.strip())
-    claims = [
-        _tidy(c) for c in found if _is_evidence(c, entries.get(c.sources[-1].message), passage, recalled)
-    ]
-    return Reading(
-        passage, actions, summarise(passage, actions, claims), episodes(passage, actions, recalled), claims
-    )
+    claims = [_tidy(c) for c in found if _is_evidence(c, entries.get(c.sources[-1].message), passage, recalled)]
+    return Reading(passage, actions, summarise(passage, actions, claims), episodes(passage, actions, recalled), claims)
 
 
 def write(ledger: Ledger, reading: Reading) -> None:
@@ -59,9 +55,7 @@ def write(ledger: Ledger, reading: Reading) -> None:
     session = ledger.session(start)
     if reading.episodes:
         sections = json.dumps(asdict(reading.summary), ensure_ascii=False)
-        if summary := ledger.add(
-            Claim("summary", reading.summary.overview, (start,), value=sections), owner, ""
-        ):
+        if summary := ledger.add(Claim("summary", reading.summary.overview, (start,), value=sections), owner, ""):
             ledger.file_under(summary, [f"summary {session}"])
     previous = next((episode.n for episode in ledger.about(f"last {session}", 1)), 0)
     latest = None

@@ -12,9 +12,7 @@ from factory.memory.lessons import Claim
 from factory.memory.words import STOP_WORDS, one_line
 
 MAX_LINES = 8
-_PENDING = re.compile(
-    r"(?i)\b(?:todo|still (?:need|have) to|next steps?|remains? to|not (?:done )?yet|follow[- ]up)\b"
-)
+_PENDING = re.compile(r"(?i)\b(?:todo|still (?:need|have) to|next steps?|remains? to|not (?:done )?yet|follow[- ]up)\b")
 
 
 @dataclass(frozen=True)
@@ -38,9 +36,7 @@ def summarise(passage: Passage, actions: Sequence[Action], claims: Sequence[Clai
     done = [action for action in actions if action.entry.fresh]
     runs = [action for action in done if action.effect == "run" and action.finished]
     requests = _few(" ".join(prose(u.text)[:2]) for u in said if u.heard and len(u.text.split()) > 2)
-    words = Counter(
-        w for u in said for w in re.findall(r"[^\W\d][\w-]{3,40}", u.text.lower()) if w not in STOP_WORDS
-    )
+    words = Counter(w for u in said for w in re.findall(r"[^\W\d][\w-]{3,40}", u.text.lower()) if w not in STOP_WORDS)
     failing = [command for command, failed in {run.command: run.failed for run in runs}.items() if failed]
     last_words = [sentence for utterance in said[-3:] for sentence in prose(utterance.text)]
     messages = sum(entry.fresh for entry in passage.entries)

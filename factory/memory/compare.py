@@ -81,9 +81,7 @@ def _displaces(claim: Claim, current: Known) -> bool:
     """A skill gives way if its steps did not help, if it has no record of working, or to a shorter remedy."""
     old = set(skills.commands_in(current.detail.steps))
     return (
-        bool(old and old <= set(claim.tried))
-        or current.standing <= 1
-        or set(claim.steps) < set(current.detail.steps)
+        bool(old and old <= set(claim.tried)) or current.standing <= 1 or set(claim.steps) < set(current.detail.steps)
     )
 
 
@@ -96,8 +94,7 @@ def _free_file(ledger: Ledger, trigger: str, owner: str, replaced: Known | None)
     return next(
         file
         for file in files
-        if ledger.folder.read(file) is None
-        and all(k.status != "active" for k in ledger.about(f"file {file}"))
+        if ledger.folder.read(file) is None and all(k.status != "active" for k in ledger.about(f"file {file}"))
     )
 
 
@@ -138,7 +135,7 @@ def _replaces(claim: Claim, old: Known) -> bool:
         return False
     literal = _LITERAL.search(claim.value) and _LITERAL.search(old.detail.value)
     announced = CHANGED.search(claim.text) or CHANGED.search(old.text)
-    return bool(literal or (announced and claim.relation != "is"))
+    return bool(literal or announced)
 
 
 def _succeed(ledger: Ledger, old: Known, new: Known, source: Source) -> Known:

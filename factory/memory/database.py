@@ -90,6 +90,11 @@ def connect_empty() -> sqlite3.Connection:
     return db
 
 
+def setting(db: sqlite3.Connection, name: str) -> str | None:
+    row = db.execute("SELECT value FROM settings WHERE name = ?", (name,)).fetchone()
+    return row[0] if row else None
+
+
 def _open(target: str, uri: bool = False) -> sqlite3.Connection:
     db = sqlite3.connect(target, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=uri)
     db.row_factory = sqlite3.Row

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from factory.errors import BadInput
+from factory.memory.database import setting
 from factory.memory.index import Floats
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -46,8 +47,7 @@ def embedder(model: str) -> Embedder:
 
 
 def model_of(db: sqlite3.Connection) -> str | None:
-    row = db.execute("SELECT value FROM settings WHERE name = 'embedding_model'").fetchone()
-    return row[0] if row else None
+    return setting(db, "embedding_model")
 
 
 def refresh(db: sqlite3.Connection, model: str) -> int:

@@ -77,9 +77,7 @@ class Folder:
             if entry.name in (skills.FILE, rules.FILE) and entry.is_file():
                 yield prefix + entry.name
             elif depth < _MAX_DEPTH and entry.name not in _SKIPPED and entry.is_dir():
-                loops = entry.is_symlink() and Path(entry).parent.resolve().is_relative_to(
-                    Path(entry).resolve()
-                )
+                loops = entry.is_symlink() and Path(entry).parent.resolve().is_relative_to(Path(entry).resolve())
                 if not loops:
                     yield from self._walk(f"{prefix}{entry.name}/", depth + 1)
 

@@ -29,22 +29,23 @@ def forget(ledger: Ledger, item: Known) -> None:
     said = [] if item.kind in ("skill", "pattern") else [source.quote for source in sources]
     wordings = [words for words in dict.fromkeys((item.text, *said)) if words]
     if item.kind != "skill":
-        marks = [
-            (_mark(item.owner, s),)
-            for words in wordings
-            for s in _SENTENCE.findall(words)
-            if len(terms(s)) > 1
-        ]
+        marks = [(_mark(item.owner, s),) for words in wordings for s in _SENTENCE.findall(words) if len(terms(s)) > 1]
         db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", marks)
-    for source in sources:
-        here = "SELECT item FROM evidence WHERE session = ? AND message = ?"
-        for other in ledger.find(f"n IN ({here})", ledger.session(source), source.message):
-            if other.kind == "episode":
-                _strike(ledger, other, wordings)
-            elif item.kind == "episode" and other.kind != "summary" and _is_quoted_from(ledger, other, item):
+    for source in sources if item.kind == "episode" else ():
+        here = "n IN (SELECT item FROM evidence WHERE session = ? AND message = ?) AND kind != 'summary'"
+        for other in ledger.find(here, ledger.session(source), source.message):
+            if any(cited.quote and cited.quote in item.text for cited in sources_of(db, other.n)):
                 forget(ledger, other)
-        for summary in ledger.about(f"summary {ledger.session(source)}", limit=-1):
+    sessions = {ledger.session(source) for source in sources}
+    for words in wordings:
+        for episode in ledger.find("kind = 'episode' AND owner = ? AND instr(text, ?)", item.owner, words):
+            sessions.update(map(ledger.session, sources_of(db, episode.n)))
+            _strike(ledger, episode, words)
+    for session in sorted(sessions):
+        for summary in ledger.about(f"summary {session}", limit=-1):
             _strike_summary(ledger, summary, wordings)
+    # Readers follow additions and changes on their own. This tells them to start afresh.
+    db.execute("INSERT INTO settings VALUES ('erasures', 1) ON CONFLICT DO UPDATE SET value = value + 1")
 
 
 def without_forgotten(db: sqlite3.Connection, owner: str) -> Callable[[str], str]:
@@ -57,10 +58,6 @@ def without_forgotten(db: sqlite3.Connection, owner: str) -> Callable[[str], str
 
 def _mark(owner: str, sentence: str) -> str:
     return forgetting_mark("sentence", owner, "", sentence)
-
-
-def _is_quoted_from(ledger: Ledger, item: Known, episode: Known) -> bool:
-    return any(source.quote and source.quote in episode.text for source in sources_of(ledger.db, item.n))
 
 
 def _erase(ledger: Ledger, item: Known) -> None:
@@ -76,12 +73,11 @@ def _erase(ledger: Ledger, item: Known) -> None:
         ledger.queue_rules(item.owner)
 
 
-def _strike(ledger: Ledger, episode: Known, wordings: list[str]) -> None:
-    text = episode.text
-    for words in wordings:
-        text = text.replace(words, "")
-    if text == episode.text:
+def _strike(ledger: Ledger, episode: Known, words: str) -> None:
+    # A word or two may well stand in other sentences by chance.
+    if len(terms(words)) < 2 and episode.text != words:
         return
+    text = episode.text.replace(words, "")
     if not terms(text):
         _erase(ledger, episode)
         return
@@ -92,9 +88,7 @@ def _strike(ledger: Ledger, episode: Known, wordings: list[str]) -> None:
 
 def _strike_summary(ledger: Ledger, summary: Known, wordings: list[str]) -> None:
     def kept(line: str) -> str:
-        return (
-            FORGOTTEN if any(words[:60] in line or line.rstrip("…") in words for words in wordings) else line
-        )
+        return FORGOTTEN if any(words[:60] in line or line.rstrip("…") in words for words in wordings) else line
 
     gone = {term for words in wordings for term in terms(words)}
     sections = json.loads(summary.detail.value)

@@ -58,9 +58,7 @@ def _old_items(memory: Memory, count: int) -> list[Known]:
     rows = drawn or memory.db.execute(usable).fetchall()
     older = rows[: max(count, len(rows) // 2)]
     chosen = older[:: max(1, len(older) // count)][:count]
-    return [
-        Known.of(memory.db.execute("SELECT * FROM items WHERE n = ?", (n,)).fetchone()) for (n,) in chosen
-    ]
+    return [Known.of(memory.db.execute("SELECT * FROM items WHERE n = ?", (n,)).fetchone()) for (n,) in chosen]
 
 
 def _probe(memory: Memory, item: Known) -> Probe:

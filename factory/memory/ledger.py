@@ -112,9 +112,7 @@ class Ledger:
 
     def episodes_at(self, source: Source) -> list[Known]:
         here = "SELECT item FROM evidence WHERE session = ? AND message = ?"
-        return self.find(
-            f"n IN ({here}) AND kind = 'episode' ORDER BY n", self.session(source), source.message
-        )
+        return self.find(f"n IN ({here}) AND kind = 'episode' ORDER BY n", self.session(source), source.message)
 
     def add(self, claim: Claim, owner: str, key: str, home: int = 0, file: str = "") -> Known | None:
         """None if this very claim, from this very place, has been added before."""
@@ -144,9 +142,7 @@ class Ledger:
     def index(self, item: Known, words: list[str]) -> None:
         if words:
             labels = [*(f"0p{term}" for term in terms(item.person)), *date_terms(item.valid_from)]
-            self.db.execute(
-                "INSERT INTO postings (rowid, terms) VALUES (?, ?)", (item.n, " ".join(words + labels))
-            )
+            self.db.execute("INSERT INTO postings (rowid, terms) VALUES (?, ?)", (item.n, " ".join(words + labels)))
 
     def cite(self, item: Known, sources: Iterable[Source]) -> bool:
         """Whether any of the sources is new to the item."""
@@ -157,9 +153,7 @@ class Ledger:
         if not self.cite(item, sources):
             return item
         promoted = item.status == "tentative"
-        item = self.save(
-            replace(item, standing=item.standing + 1, status="active" if promoted else item.status)
-        )
+        item = self.save(replace(item, standing=item.standing + 1, status="active" if promoted else item.status))
         self.record(item, "added" if promoted else "updated", "seen again", sources[-1])
         return item
 
@@ -193,9 +187,7 @@ class Ledger:
             row = (item.n, change, reason, self.session(source), source.message, source.time)
             self.db.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?)", row)
         if item.status != "tentative":
-            self.changes.append(
-                (item.n, LessonChange(item.id, item.kind, item.owner or None, change, item.text))
-            )
+            self.changes.append((item.n, LessonChange(item.id, item.kind, item.owner or None, change, item.text)))
 
     def queue_files(self) -> None:
         """Queues the files that this transaction's changes call for."""
@@ -217,9 +209,7 @@ class Ledger:
 
     def is_edited(self, skill: Known) -> bool:
         markdown = self.folder.read(skill.detail.file)
-        return (
-            bool(skill.detail.written) and markdown is not None and digest(markdown) != skill.detail.written
-        )
+        return bool(skill.detail.written) and markdown is not None and digest(markdown) != skill.detail.written
 
     def is_deleted(self, skill: Known) -> bool:
         return bool(skill.detail.written) and self.folder.read(skill.detail.file) is None

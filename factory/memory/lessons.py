@@ -4,9 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal[
-    "episode", "summary", "fact", "decision", "correction", "pattern", "skill", "rule", "preference"
-]
+Kind = Literal["episode", "summary", "fact", "decision", "correction", "pattern", "skill", "rule", "preference"]
 # `tentative`: seen once, not yet acted on. `removed`: a person deleted the skill's folder.
 Status = Literal["active", "tentative", "superseded", "retired", "removed"]
 # `read`: nothing showed whether the skill works. `contradicted`: it failed, and another remedy worked.

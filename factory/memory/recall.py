@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from factory.memory import rules, scoring, skills
+from factory.memory.database import setting
 from factory.memory.embeddings import Vectors
 from factory.memory.folder import Folder
 from factory.memory.index import Flags, Floats, Index
@@ -22,20 +23,21 @@ class Recall:
     def __init__(self, db: sqlite3.Connection, folder: Folder) -> None:
         self._db, self._folder = db, folder
         self._index, self._vectors = Index(db), Vectors(db)
+        self._erasures = ""
 
     def search(self, query: str, owners: frozenset[str] | None, top: int) -> list[Hit]:
         words = terms(query)[:MAX_QUERY_TERMS]
         # One snapshot, whatever a learner writes meanwhile.
         self._db.execute("BEGIN")
         with self._db:
+            if (erasures := setting(self._db, "erasures") or "") != self._erasures:
+                self._index, self._vectors, self._erasures = Index(self._db), Vectors(self._db), erasures
             self._index.catch_up()
             top = min(top, self._index.size + 1000)
             found = chain(self._from_files(words, owners), self._ranked(query, words, owners, 8 * top + 200))
             return list(islice(_without_repeats(found, words), top))
 
-    def _ranked(
-        self, query: str, words: list[str], owners: frozenset[str] | None, limit: int
-    ) -> Iterator[Hit]:
+    def _ranked(self, query: str, words: list[str], owners: frozenset[str] | None, limit: int) -> Iterator[Hit]:
         visible = self._index.visible_to(owners)
         if not words or not visible.any():
             return
@@ -72,9 +74,7 @@ class Recall:
         if item.status != "active":
             until = f"; held until {item.valid_to[:10]}" if item.valid_to else ""
             text = f"{text} [{item.status}{until}]"
-        return Hit(
-            item.id, item.kind, text, sources_of(self._db, item.n, MAX_SOURCES), item.person, item.status
-        )
+        return Hit(item.id, item.kind, text, sources_of(self._db, item.n, MAX_SOURCES), item.person, item.status)
 
     def _from_files(self, words: list[str], owners: frozenset[str] | None) -> list[Hit]:
         """What a person wrote or edited is not in the index. It comes first if it holds half the query."""
@@ -90,13 +90,9 @@ class Recall:
             detail = Known.of(row).detail if row else None
             if not detail or (detail.file, detail.written) != (file, digest(skill.markdown)):
                 steps = " ".join(skills.steps_in(skill.markdown).split())
-                written.append(
-                    Hit(skill.id, "skill", f"{skill.name}: {skill.description} {steps}".strip(), ())
-                )
+                written.append(Hit(skill.id, "skill", f"{skill.name}: {skill.description} {steps}".strip(), ()))
         matches = [(len(set(terms(hit.text)).intersection(words)), hit) for hit in written]
-        return [
-            hit for found, hit in sorted(matches, key=lambda m: -m[0]) if found and 2 * found >= len(words)
-        ]
+        return [hit for found, hit in sorted(matches, key=lambda m: -m[0]) if found and 2 * found >= len(words)]
 
 
 def _without_repeats(hits: Iterable[Hit], words: list[str]) -> Iterator[Hit]:

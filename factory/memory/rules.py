@@ -26,16 +26,12 @@ def attributed(kind: str, text: str, person: str) -> str:
 
 def learned(db: sqlite3.Connection, owners: Iterable[str] | None) -> list[str]:
     """Bullets, best established first, then newest. `""` stands for knowledge that no agent owns."""
-    active = (
-        "FROM items INDEXED BY rules_by_standing WHERE kind IN ('rule', 'preference') AND status = 'active'"
-    )
+    active = "FROM items INDEXED BY rules_by_standing WHERE kind IN ('rule', 'preference') AND status = 'active'"
     if owners is None:
         owners = [row[0] for row in db.execute(f"SELECT DISTINCT owner {active}")]
     best = "ORDER BY standing DESC, n DESC LIMIT ?"
     query = f"SELECT standing, n, kind, text, person {active} AND owner = ? {best}"
-    rows = sorted(
-        (tuple(row) for owner in owners for row in db.execute(query, (owner, _MAX_RULES))), reverse=True
-    )
+    rows = sorted((tuple(row) for owner in owners for row in db.execute(query, (owner, _MAX_RULES))), reverse=True)
     bullets: dict[tuple[str, str], str] = {}
     for _, _, kind, text, person in rows:
         same = (text.casefold(), person if kind == "preference" else "")

@@ -35,7 +35,7 @@ IS_LESSON = 1.25
 IS_OUTDATED = 0.6
 
 # Nothing is relevant unless some item matches this share of the query's words, or has this cosine with it.
-MIN_COVERAGE = 0.2
+MIN_COVERAGE = 0.3
 MIN_COSINE = 0.4
 # What scores below this share of the best is left out.
 MIN_SHARE_OF_BEST = 0.25

@@ -6,9 +6,7 @@ import re
 REDACTED = "[redacted]"
 MAX_REMEMBERED = 256
 
-_NAME = (
-    r"(?:token|secret|passw(?:or)?d|passphrase|pwd|credentials?|(?:api|access|private|auth)[ _-]?key|_key)"
-)
+_NAME = r"(?:token|secret|passw(?:or)?d|passphrase|pwd|credentials?|(?:api|access|private|auth)[ _-]?key|_key)"
 _KNOWN_FORM = re.compile(
     r"""-----BEGIN[A-Z ]{0,30}PRIVATE\ KEY[A-Z ]{0,9}-----[\s\S]*?(?:-----END[A-Z ]{0,50}-----|\Z)
     |\b(?:[sprw]k[-_](?=[\w-]{0,60}\d|[\w-]{24})[\w-]{16,}|gh[pousr]_\w{16,}|github_pat_\w{20,}|glpat-[\w-]{16,}

@@ -18,9 +18,7 @@ def build_server(memory: Memory, agent: str | None, file_note: Callable[[Kind, s
 
     The tools are coroutines so that they run one at a time, on the thread that owns the memory.
     """
-    server = MCPServer(
-        "factory-memory", instructions="Recall before you search; file what you would want again."
-    )
+    server = MCPServer("factory-memory", instructions="Recall before you search; file what you would want again.")
 
     @server.tool(structured_output=False)
     async def recall(query: str, top: int = 5) -> str:

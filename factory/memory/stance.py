@@ -9,12 +9,8 @@ from factory.memory.words import terms
 CHANGED = re.compile(
     r"(?i)\b(?:now|no longer|any ?more|instead|actually|moved|switched|changed|migrated|going forward)\b"
 )
-_NEGATED = re.compile(
-    r"\b(?:never|not|no longer|\w+n['\u2019]t|dont|avoid|stop|hate|dislike)\b", re.IGNORECASE
-)
-_RATHER_THAN = re.compile(
-    r"\b(?:over|instead of|rather than)\b|(?:,|\band|\bbut) (?:not|never)\b", re.IGNORECASE
-)
+_NEGATED = re.compile(r"\b(?:never|not|no longer|\w+n['\u2019]t|dont|avoid|stop|hate|dislike)\b", re.IGNORECASE)
+_RATHER_THAN = re.compile(r"\b(?:over|instead of|rather than)\b|(?:,|\band|\bbut) (?:not|never)\b", re.IGNORECASE)
 _FILLER = frozenset(
     terms(
         """always never please must prefer want like use remember make sure now actually instead rather longer
@@ -22,13 +18,11 @@ _FILLER = frozenset(
     )
 )
 # Choices that exclude each other wherever they come up.
-_RIVALS = [
-    frozenset(terms(choices))
-    for choices in (
-        *("tabs spaces", "single double", "dark light", "npm pnpm yarn", "rebase merge", "short long"),
-        *("metric imperial", "ascending descending", "day month year", "uppercase lowercase"),
-    )
-]
+_CHOICES = (
+    *("tabs spaces", "single double", "dark light", "npm pnpm yarn", "rebase merge", "short long"),
+    *("metric imperial", "ascending descending", "day month year", "uppercase lowercase"),
+)
+_RIVALS = [frozenset(terms(choices)) for choices in _CHOICES]
 
 
 @dataclass(frozen=True)
@@ -61,6 +55,12 @@ class Stance:
         """The terms under which a stance that agrees or disagrees would be found."""
         own = self.favoured | self.rejected
         return sorted(own.union(*(rivals for rivals in _RIVALS if rivals & own)))
+
+
+def rival_of(word: str) -> str | None:
+    """The other of two choices that exclude each other."""
+    pairs = (pair for choices in _CHOICES if len(pair := choices.split()) == 2 and word in pair)
+    return next((pair[1 - pair.index(word)] for pair in pairs), None)
 
 
 @lru_cache(maxsize=4096)

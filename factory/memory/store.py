@@ -140,7 +140,7 @@ class Memory:
 
     @property
     def keeps_vectors(self) -> bool:
-        return bool(self.db.execute("SELECT 1 FROM settings WHERE name = 'embedding_model'").fetchone())
+        return database.setting(self.db, "embedding_model") is not None
 
     def skill_count(self) -> int:
         """Distinct lessons: one that two agents learned counts once."""

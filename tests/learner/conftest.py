@@ -16,15 +16,11 @@ def memory(tmp_path):
 def session(memory, tmp_path):
     """Learns the messages as the next session of an agent in a run."""
     order = count(1)
-    return lambda *messages, **how: learn_from(
-        memory, batch(tmp_path / "archive", next(order), messages, **how)
-    )
+    return lambda *messages, **how: learn_from(memory, batch(tmp_path / "archive", next(order), messages, **how))
 
 
 @pytest.fixture
 def talk(memory, tmp_path):
     """Learns the messages as the next plain chat file: s1, s2 and so on."""
     order = count(1)
-    return lambda *messages, at=None: learn_from(
-        memory, chat(tmp_path / f"s{next(order)}.jsonl", messages, at)
-    )
+    return lambda *messages, at=None: learn_from(memory, chat(tmp_path / f"s{next(order)}.jsonl", messages, at))

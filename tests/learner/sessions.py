@@ -46,9 +46,7 @@ def edited(path="hub/cli.py"):
 
 def suite_fails(error=STALE):
     trace = f'Traceback (most recent call last):\n  File "test_a.py", line 3\n    check()\n{error}'
-    return broke(
-        TESTS, f"E.\n{'=' * 20}\nERROR: test_a (test_a.A.test_a)\n{trace}\n\nRan 2 tests\n\nFAILED (errors=1)"
-    )
+    return broke(TESTS, f"E.\n{'=' * 20}\nERROR: test_a (test_a.A.test_a)\n{trace}\n\nRan 2 tests\n\nFAILED (errors=1)")
 
 
 def suite_passes():
@@ -69,9 +67,7 @@ def hazard(remedy=REINDEX):
 def batch(folder, order, messages, name="ada", session=None, index=1, start=1):
     folder.mkdir(exist_ok=True)
     numbered = tuple(replace(message, number=n) for n, message in enumerate(messages, start))
-    return commit(
-        folder, Batch("run", session or f"{name}-{order}", index, order, name, "builder", "m", (), numbered)
-    )
+    return commit(folder, Batch("run", session or f"{name}-{order}", index, order, name, "builder", "m", (), numbered))
 
 
 def jsonl(path, records):

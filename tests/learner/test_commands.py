@@ -26,9 +26,7 @@ def factory(tmp_path, capsys, monkeypatch):
         return printed.err if code == 2 else json.loads(printed.out)
 
     monkeypatch.chdir(tmp_path)
-    run(
-        "learn", chat(tmp_path / "in" / "one.jsonl", [user("Always push first."), agent(DECISION), *hazard()])
-    )
+    run("learn", chat(tmp_path / "in" / "one.jsonl", [user("Always push first."), agent(DECISION), *hazard()]))
     return run
 
 
@@ -46,9 +44,7 @@ def test_of_a_run_only_the_archive_is_read(factory, tmp_path):
     chat(tmp_path / "run" / "events.jsonl", [user("Always peek.")])
     (tmp_path / "run" / "manifest.json").write_text("{}")
     batch(tmp_path / "run" / "sessions", 1, hazard())
-    assert [(change["kind"], change["owner"]) for change in factory("learn", "run")["lessons"]] == [
-        ("skill", "ada")
-    ]
+    assert [(change["kind"], change["owner"]) for change in factory("learn", "run")["lessons"]] == [("skill", "ada")]
 
 
 @pytest.mark.parametrize(

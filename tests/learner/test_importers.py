@@ -172,8 +172,6 @@ VALUES = st.recursive(
 )
 def test_records_of_any_shape_never_fail_a_session(tmp_path_factory, first, records):
     folder = tmp_path_factory.mktemp("odd")
-    shaped = [
-        {"role": "assistant", "type": "message", **r, "message": {"role": "assistant", **r}} for r in records
-    ]
+    shaped = [{"role": "assistant", "type": "message", **r, "message": {"role": "assistant", **r}} for r in records]
     with Memory.open(folder / "m", create=True) as memory:
         assert learn_from(memory, jsonl(folder / "s.jsonl", [first, *records, *shaped])).errors == ()

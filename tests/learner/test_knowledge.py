@@ -13,9 +13,7 @@ def rules(memory, *owners):
 
 
 def test_a_teammates_correction_becomes_a_rule_of_the_recipient_alone(memory, session):
-    session(
-        mail("lead", "Your commit is not on origin. Always push before you tell me that something is done.")
-    )
+    session(mail("lead", "Your commit is not on origin. Always push before you tell me that something is done."))
     assert rules(memory, "ada") == "- Always push before you tell me that something is done. (said by lead)\n"
     assert rules(memory, "ada") in (memory.path / "agents/ada/AGENTS.md").read_text()
     assert rules(memory, "bob") == ""
@@ -30,6 +28,9 @@ def test_a_teammates_correction_becomes_a_rule_of_the_recipient_alone(memory, se
         "Don't commit generated files again.",
         "Before you start a task, pull from origin.",
         "We always squash commits.",
+        "Don't use mocks in the tests.",
+        "no, use pnpm in this repo, not npm",
+        "Make sure you run the linter before you commit.",
     ],
 )
 def test_standing_instructions_are_recognised_in_many_wordings(memory, talk, sentence):
@@ -41,6 +42,7 @@ def test_standing_instructions_are_recognised_in_many_wordings(memory, talk, sen
     "message",
     [
         user("Never mind the colours."),
+        user("Don't touch the footer. Don't push anything yet."),
         user("Should we always push first?"),
         user("The build always fails on Mondays."),
         user("- [sort-order] The list must always be sorted by day."),
@@ -79,6 +81,7 @@ def test_rules_that_differ_in_one_word_both_stand_until_one_is_reversed(memory, 
     [
         "Again I had to replace the spaces with tabs.",
         "Tabs, not spaces.",
+        "You used spaces again. I converted them to tabs.",
         "My fix:\n```\n-    go()\n+\tgo()\n```",
     ],
 )
@@ -94,6 +97,8 @@ def test_a_change_made_twice_becomes_a_preference(memory, talk, again):
     "sessions",
     [
         [agent(NEEDS), user(ATTACHED)],
+        [agent("The billing API rejects calls without a token."), user("We keep the token in the vault.")],
+        [user("You need a token to call the API."), user("You can find the token in the settings.")],
         [
             user("FYI the API token is stored in the project settings."),
             agent("It turns out the API requires a token."),
@@ -163,9 +168,7 @@ def test_the_rules_stay_inside_their_budget_and_the_best_established_stay_in(mem
 
 def test_each_batch_gets_a_summary_of_fixed_shape(memory, session):
     request = mail("lead", "Add the status command. Always push when done.")
-    session(
-        request, *hazard(), agent("We chose JSON because scripts read it. I still need to write the docs.")
-    )
+    session(request, *hazard(), agent("We chose JSON because scripts read it. I still need to write the docs."))
     (summary,) = memory.items(["summary"])
     assert summary.text == "Add the status command. Always push when done."
     assert len(summary.sections) == 9
@@ -195,6 +198,7 @@ def test_keys_and_tokens_never_reach_the_disk(memory, talk):
 def test_what_is_forgotten_leaves_no_trace_and_is_not_learned_again(memory, talk, kind):
     said = "Always deploy to Zanzibar." if kind == "rule" else "The office is in Zanzibar."
     talk(user(said), user("Lunch is at noon."))
+    talk(user(f"Hello again. {said}"))
     memory.forget(memory.items([kind])[0].id)
     assert b"zanzibar" not in everything_stored(memory)
     assert memory.recall("lunch")

@@ -40,9 +40,7 @@ def test_a_skill_keeps_only_the_remedy_that_worked_and_is_a_valid_agent_skill(me
     assert validate(memory.path / "agents/ada/skills" / skill.name) == []
 
 
-@pytest.mark.parametrize(
-    "error", [STALE, "the cache was built by another version", "AssertionError: index is stale"]
-)
+@pytest.mark.parametrize("error", [STALE, "the cache was built by another version", "AssertionError: index is stale"])
 def test_getting_past_the_error_to_an_ordinary_failure_is_a_recovery(memory, session, error):
     session(suite_fails(error), ran(REINDEX), suite_fails(ASSERTION), edited(), suite_passes())
     assert only_skill(memory).description.endswith(error)
@@ -89,6 +87,9 @@ def test_edits_flukes_searches_and_interruptions_make_no_skill(memory, session, 
             ],
             "npm run gen",
         ),
+        ([broke("make", "error: stale"), ran("make gen && make", "ok")], "make gen"),
+        ([ran("make", "make: *** No rule to make target 'a.h'."), ran("./conf"), ran("make")], "./conf"),
+        ([broke("pytest", "error: no yaml"), ran("pip install pyyaml"), ran("pytest -q")], "pip install pyyaml"),
         ([broke("pytest", "bash: pytest: command not found"), ran("uv run pytest", "ok")], "uv run pytest"),
         ([broke("python a.py", "python: command not found"), ran("python3 a.py", "ok")], "python3 a.py"),
         (
@@ -124,9 +125,7 @@ def test_following_a_skill_is_a_use_and_never_fresh_evidence(memory, session):
     (after,) = memory.items(["skill"])
     assert (after.sources, after.standing) == (before.sources, before.standing + 1)
     assert [(use.source.agent, use.outcome) for use in after.uses] == [("bob", "helped")]
-    assert {"evidence", "owned-by", "used-in"} == {
-        r for *_, r in memory.graph().out_edges(skill.id, "relation")
-    }
+    assert {"evidence", "owned-by", "used-in"} == {r for *_, r in memory.graph().out_edges(skill.id, "relation")}
 
 
 def test_a_skill_that_keeps_failing_retires(memory, session):

@@ -89,6 +89,14 @@ def test_an_open_reader_sees_what_another_writes(tmp_path):
             assert [hit.text for hit in reader.recall(word)] == [f"Always run the {word}."]
 
 
+def test_a_reader_keeps_up_after_the_latest_item_is_forgotten(tmp_path):
+    with Memory.open(tmp_path) as memory:
+        memory.teach(Lesson(rule="Always run the linter."), None)
+        memory.forget(memory.recall("linter")[0].id)
+        memory.teach(Lesson(rule="Never guess a date."), None)
+        assert [hit.text for hit in memory.recall("guess")] == ["Never guess a date."]
+
+
 def test_a_newer_or_damaged_database_is_refused_clearly(tmp_path):
     sqlite3.connect(tmp_path / "memory.sqlite").execute("PRAGMA user_version = 99")
     with pytest.raises(BadInput, match="newer release"):

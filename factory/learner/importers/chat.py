@@ -30,11 +30,7 @@ def read(lines: Lines, session: str) -> Iterator[Entry | Result]:
             continue
         name, timestamp = string(record.get("name")).strip(), string(record.get("timestamp")).strip()
         listed = record.get("tool_calls") if role == "assistant" else None
-        raw_calls = (
-            [call for call in listed if table(table(call).get("function"))]
-            if isinstance(listed, list)
-            else []
-        )
+        raw_calls = [call for call in listed if table(table(call).get("function"))] if isinstance(listed, list) else []
         # With a time, the same message in another file is a copy. Without one, it was said again.
         content = digest(role, name, text, json.dumps(raw_calls, sort_keys=True), timestamp or session)
         repeats[content] += 1
@@ -42,7 +38,5 @@ def read(lines: Lines, session: str) -> Iterator[Entry | Result]:
             message = Message("system", (ContextRef("prompt", text),), None, number)
         else:
             parts: tuple[Part, ...] = (*([Text(text)] if text else []), *map(call_from_openai, raw_calls))
-            message = Message(
-                "assistant" if role == "assistant" else "user", parts, name or None, number, timestamp
-            )
+            message = Message("assistant" if role == "assistant" else "user", parts, name or None, number, timestamp)
         yield Entry(message, digest(content, repeats[content]))

@@ -46,9 +46,7 @@ def read(lines: Lines) -> Iterator[Entry | Result]:
             for block in blocks_of(content):
                 if block.get("type") == "tool_result":
                     output = _HARNESS_TAG.sub("", text_of(block.get("content")))
-                    yield Result(
-                        string(block.get("tool_use_id")), output, block.get("is_error") is True, number
-                    )
+                    yield Result(string(block.get("tool_use_id")), output, block.get("is_error") is True, number)
             parts = _user_parts(text_of(content), record, lines)
         elif kind == "assistant" and not record.get("isApiErrorMessage"):
             parts = _assistant_parts(content)
@@ -70,9 +68,7 @@ def _user_parts(text: str, record: Record, lines: Lines) -> tuple[Part, ...]:
     if not text:
         return ()
     flagged = any(record.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain"))
-    subagent = (
-        lines.path.name.startswith("agent-") and "agentId" in record
-    ) or lines.path.parent.name == "subagents"
+    subagent = (lines.path.name.startswith("agent-") and "agentId" in record) or lines.path.parent.name == "subagents"
     if flagged or subagent or text.lstrip().startswith(_HARNESS_NOTICE):
         return (ContextRef("harness", text),)
     said = _HARNESS_TAG.sub("", text).strip()

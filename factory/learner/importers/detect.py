@@ -61,9 +61,7 @@ def open_transcript(path: Path) -> Transcript:
         return Transcript(Origin(name, run), paired(stream), unreadable=lambda: lines.unreadable)
     if harmless and not lines.unreadable:
         return Transcript(Origin(name, ""), ())
-    raise BadInput(
-        f"{path}: not a session: expected the JSON lines of Pi, Claude Code, a factory run or plain chat"
-    )
+    raise BadInput(f"{path}: not a session: expected the JSON lines of Pi, Claude Code, a factory run or plain chat")
 
 
 def _under(folder: Path) -> Iterator[Path]:

@@ -33,9 +33,7 @@ class Lines:
     def _records(self, file: io.TextIOWrapper) -> Iterator[tuple[int, Record]]:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
             if len(line) == MAX_LINE:
-                raise BadInput(
-                    f"{self.path}:{number}: a line is longer than the limit of {MAX_LINE:,} characters"
-                )
+                raise BadInput(f"{self.path}:{number}: a line is longer than the limit of {MAX_LINE:,} characters")
             if not line.strip():
                 continue
             try:
@@ -51,9 +49,7 @@ class Lines:
 def blocks_of(content: object) -> list[Record]:
     """Content is a string or a list of blocks in every format."""
     listed = content if isinstance(content, list) else [content]
-    return [
-        b if isinstance(b, dict) else {"type": "text", "text": b} for b in listed if isinstance(b, dict | str)
-    ]
+    return [b if isinstance(b, dict) else {"type": "text", "text": b} for b in listed if isinstance(b, dict | str)]
 
 
 def text_of(content: object) -> str:

@@ -16,9 +16,7 @@ VERSION = 3
 def read(lines: Lines, header: Record) -> Iterator[Entry | Result]:
     version = header.get("version", 1)
     if not isinstance(version, int) or version > VERSION:
-        raise BadInput(
-            f"{lines.path}:1: Pi session version {version!r:.20} is newer than {VERSION}, the last known"
-        )
+        raise BadInput(f"{lines.path}:1: Pi session version {version!r:.20} is newer than {VERSION}, the last known")
     abandoned = _abandoned_lines(lines) if version > 1 else set()
     for number, record in lines:
         raw = table(record.get("message")) if record.get("type") == "message" else {}
@@ -27,14 +25,10 @@ def read(lines: Lines, header: Record) -> Iterator[Entry | Result]:
         if number in abandoned:
             continue
         if raw.get("role") == "toolResult":
-            yield Result(
-                string(raw.get("toolCallId")), text_of(raw.get("content")), raw.get("isError") is True, number
-            )
+            yield Result(string(raw.get("toolCallId")), text_of(raw.get("content")), raw.get("isError") is True, number)
         elif parts := _parts(raw, number):
             timestamp = string(record.get("timestamp"))
-            message = Message(
-                "user" if raw["role"] == "user" else "assistant", parts, None, number, timestamp
-            )
+            message = Message("user" if raw["role"] == "user" else "assistant", parts, None, number, timestamp)
             # Not the entry's id: opening an old file gives every entry a new one.
             content = json.dumps([raw.get("content"), raw.get("command")], sort_keys=True)
             yield Entry(message, digest("pi", raw.get("timestamp") or timestamp, content))
