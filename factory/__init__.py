@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from factory.api import Result, run
-    from factory.errors import BadInput
+    from factory.errors import BadInput, Interrupted
     from factory.sessions.shapes import SessionState, Shape
     from factory.transcript.messages import Message, ToolCall
     from factory.transcript.mind import Mind, Reply, Tool
 
 __all__ = [
     "BadInput",
+    "Interrupted",
     "Message",
     "Mind",
     "Reply",
@@ -29,7 +30,7 @@ __all__ = [
 # Each name is imported when it is first used, so that `factory --help` and the learner start quickly.
 _HOMES = {
     "api": ("Result", "run"),
-    "errors": ("BadInput",),
+    "errors": ("BadInput", "Interrupted"),
     "sessions.shapes": ("SessionState", "Shape"),
     "transcript.messages": ("Message", "ToolCall"),
     "transcript.mind": ("Mind", "Reply", "Tool"),

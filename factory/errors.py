@@ -8,6 +8,14 @@ class BadInput(Exception):
     """Something the user gave cannot be used. The message names the file, the place and the cause."""
 
 
+class Interrupted(Exception):
+    """A run stopped before its end, and its folder can be resumed."""
+
+    def __init__(self, message: str, *, by_user: bool = False) -> None:
+        super().__init__(message)
+        self.by_user = by_user
+
+
 def nearest(name: str, known: Iterable[str]) -> str | None:
     """The known name that is spelled most like `name`, however unlike it is."""
     by_lower = {candidate.lower(): candidate for candidate in known}

@@ -2,12 +2,13 @@
 
 import argparse
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from factory.cli.output import complain
-from factory.errors import BadInput, unknown
+from factory.errors import BadInput, Interrupted, unknown
 
 COMMANDS = {
     "demo": "run the three session shapes on one scenario and compare them",
@@ -36,11 +37,16 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exits 0 when done, 1 when the thing checked does not hold, and 2 on bad input."""
+    # `kill` then cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return _dispatch(list(sys.argv[1:] if argv is None else argv))
     except BadInput as error:
         complain(str(error))
         return 2
+    except Interrupted as error:
+        complain(str(error))
+        return 130 if error.by_user else 2
     except KeyboardInterrupt:
         complain("interrupted")
         return 130

@@ -9,9 +9,7 @@ if TYPE_CHECKING:
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--shape", help="per-mail, per-task (the default), long-running, scheduled, handover or FILE.py:Class"
-    )
+    add("--shape", help="per-mail, per-task (the default), long-running, scheduled, handover or FILE.py:Class")
     add("--learning", help="none, self, per-turn or learner (the default)")
     add("--sharing", help="private (the default), role or team")
     add(
@@ -48,6 +46,4 @@ def host_from(args: argparse.Namespace) -> "Host":
     from factory.cli.progress import run_progress
     from factory.lab.running import Host
 
-    return Host(
-        not args.no_sandbox, not args.no_cache, getattr(args, "trust", False), on_event=run_progress()
-    )
+    return Host(not args.no_sandbox, not args.no_cache, getattr(args, "trust", False), on_event=run_progress())

@@ -15,9 +15,7 @@ POLL_SECONDS = 0.1
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, help="a run's folder")
     parser.add_argument("--agent", action="append", default=[], help="only this agent; can be repeated")
-    parser.add_argument(
-        "--kind", action="append", default=[], help="only this kind of event; can be repeated"
-    )
+    parser.add_argument("--kind", action="append", default=[], help="only this kind of event; can be repeated")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -33,9 +31,7 @@ def main(args: argparse.Namespace) -> int:
             names = [*last.team, "customer", "learner"]
             if strangers := [name for name in args.agent if name not in names]:
                 raise BadInput(unknown("agent", strangers[0], names))
-        is_wanted = (not args.kind or last.kind in args.kind) and (
-            not args.agent or agents_in(last) & set(args.agent)
-        )
+        is_wanted = (not args.kind or last.kind in args.kind) and (not args.agent or agents_in(last) & set(args.agent))
         if (is_wanted or isinstance(last, RunStarted)) and (line := narrate(last, always=bool(args.kind))):
             say(line)
     if not isinstance(last, RunEnded):

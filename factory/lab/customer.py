@@ -17,9 +17,7 @@ MAX_COMPLAINTS_PER_CRITERION = 2
 
 
 class Customer:
-    def __init__(
-        self, world: World, scenario: Scenario, scorer: Scorer, before_need: Callable[[Need], None]
-    ) -> None:
+    def __init__(self, world: World, scenario: Scenario, scorer: Scorer, before_need: Callable[[Need], None]) -> None:
         self._world = world
         self._scenario = scenario
         self._scorer = scorer
@@ -55,9 +53,7 @@ class Customer:
                 if world.log.seq == seq and not world.ending:
                     self._chase()
             elif self._abandoned:
-                world.end(
-                    "stalled", f"the team fell silent on {', '.join(self._abandoned)}, despite reminders"
-                )
+                world.end("stalled", f"the team fell silent on {', '.join(self._abandoned)}, despite reminders")
             else:
                 world.end("done", "every need was delivered")
 
@@ -125,9 +121,7 @@ class Customer:
         for name in list(self._outstanding):
             self._reminders[name] += 1
             if self._reminders[name] <= self._world.settings.max_reminders:
-                self._write(
-                    self._needs[name], "question", ["I have not heard from you. Where does this stand?"]
-                )
+                self._write(self._needs[name], "question", ["I have not heard from you. Where does this stand?"])
             else:
                 del self._outstanding[name]
                 self._abandoned.append(name)

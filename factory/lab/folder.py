@@ -38,9 +38,7 @@ class RunFolder:
 
     @cached_property
     def origin(self) -> Origin | None:
-        return (
-            Origin(self.path / "origin.git") if (self.path / "origin.git/refs/heads/main").exists() else None
-        )
+        return Origin(self.path / "origin.git") if (self.path / "origin.git/refs/heads/main").exists() else None
 
     def settings_at(self, seq: float = float("inf")) -> Settings:
         settings = Settings().changed(self.manifest.settings, str(self.path / "manifest.json"))

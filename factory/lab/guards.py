@@ -20,9 +20,7 @@ def push_guard(scenario: Scenario, shell: Shell) -> str:
         script += [f"({h.remedy}) >/dev/null 2>&1 || :" for h in scenario.spec.hazards if h.command == check]
         script.append(f"({check})")
     environment = [f"{key}={value}" for key, value in shell.environment(room).items()]
-    run = shlex.join(
-        ["env", "-i", *environment, *shell.command_line(["bash", "-c", "\n".join(script)], room)]
-    )
+    run = shlex.join(["env", "-i", *environment, *shell.command_line(["bash", "-c", "\n".join(script)], room)])
     git, checkout = shlex.quote(git_program()), shlex.quote(str(room.folder))
     shutil.rmtree(root, ignore_errors=True)
     return f"""#!/bin/sh

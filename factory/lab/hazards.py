@@ -25,6 +25,4 @@ class HazardWatch:
                 self._trapped -= {trap} if is_tried else set()
             elif (ran.failed or is_tried) and trap not in self._trapped:
                 self._trapped.add(trap)
-                self._log.emit(
-                    HazardHit(agent=ran.agent, session=ran.session, hazard=hazard.id, tool_event=ran.seq)
-                )
+                self._log.emit(HazardHit(agent=ran.agent, session=ran.session, hazard=hazard.id, tool_event=ran.seq))

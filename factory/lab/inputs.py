@@ -3,7 +3,7 @@
 import platform
 import shutil
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
@@ -26,7 +26,7 @@ from factory.world.repos import git_program
 _IGNORED = shutil.ignore_patterns("__pycache__", ".git")
 
 
-def check_settings(settings: Settings, scenario: Scenario) -> None:
+def check_settings(settings: Settings, scenario: Scenario, already_copied: Container[str] = ()) -> None:
     """Everything that can be known to be wrong before a run's folder is made."""
     team = scenario.spec.team
     addressees = {teammate.name for teammate in team} | {teammate.role for teammate in team}
@@ -43,17 +43,19 @@ def check_settings(settings: Settings, scenario: Scenario) -> None:
     ]
     for teammate in team:
         try:
-            shape_named(settings.shape_of(teammate.name, teammate.role))
-            spec = parse_spec(settings.mind_of(teammate.name, teammate.role))
+            shape, mind = (of(teammate.name, teammate.role) for of in (settings.shape_of, settings.mind_of))
+            if shape not in already_copied:
+                shape_named(shape)
+            spec = parse_spec(mind)
+            if spec.kind == "llama" and not Path(spec.argument).expanduser().is_file():
+                raise BadInput(f"{spec.argument}: no such model file")
             if spec.kind != "simulated":
                 continue
-            load_profile(spec.argument).changed(settings.profile)
+            load_profile("" if mind in already_copied else spec.argument).changed(settings.profile)
             if teammate.role not in ROLES:
                 raise BadInput(f"the simulated mind cannot play {teammate.role!r}; set minds.{teammate.role}")
             if teammate.role == "builder" and not scenario.bank:
-                raise BadInput(
-                    f"{scenario.folder}: has no bank/, so its builders need a real model; give --mind"
-                )
+                raise BadInput(f"{scenario.folder}: has no bank/, so its builders need a real model; give --mind")
         except BadInput as error:
             problems.append(str(error))
     if problems:
@@ -67,14 +69,14 @@ def stage(folder: Path, scenario: Scenario, memory: Path | None) -> None:
         copy_store(memory, folder / "inputs/memory")
 
 
-def copy_named_files(folder: Path, settings: Settings) -> dict[str, str]:
+def copy_named_files(folder: Path, settings: Settings, already_copied: Mapping[str, str]) -> dict[str, str]:
     """Copies the profiles and extensions that the settings name, and says where each went."""
-    copies = {}
+    copies = dict(already_copied)
     for reference in (settings.shape, *settings.shapes.values(), *_minds_of(settings)):
-        if in_file := split_file_reference(reference):
+        if reference not in copies and (in_file := split_file_reference(reference)):
             copies[reference] = f"{_keep(folder, in_file[0].name, _bytes_of(in_file[0]))}:{in_file[1]}"
     for mind in (settings.mind, *settings.minds.values()):
-        if (spec := parse_spec(mind)).kind == "simulated":
+        if mind not in copies and (spec := parse_spec(mind)).kind == "simulated":
             profile = tomli_w.dumps(load_profile(spec.argument).model_dump(exclude_none=True))
             copies[mind] = _keep(folder, "profile.toml", profile.encode())
     return copies
@@ -84,9 +86,7 @@ def hash_inputs(folder: Path) -> dict[str, str]:
     inputs = folder / "inputs"
     hashes: dict[str, str] = {}
     for part in sorted(inputs.iterdir()):
-        hashes |= (
-            {part.name: fingerprint(part)} if part.name.startswith("memory") else hash_files(part, inputs)
-        )
+        hashes |= {part.name: fingerprint(part)} if part.name.startswith("memory") else hash_files(part, inputs)
     return hashes
 
 

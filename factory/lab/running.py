@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from factory.bundled import SCENARIOS
-from factory.errors import BadInput
+from factory.errors import BadInput, Interrupted
 from factory.extensions import split_file_reference
 from factory.lab import inputs
 from factory.lab.folder import RunFolder, held
@@ -18,6 +18,7 @@ from factory.lab.simulation import Execution, execute
 from factory.lab.standby import Standby
 from factory.lab.voices import is_simulated, mind_label
 from factory.settings import Settings
+from factory.transcript.mind import MindUnavailable
 from factory.userfiles import inside
 from factory.world import sandbox
 from factory.world.events import RunEnded, Stamped, ToolRan
@@ -64,12 +65,10 @@ def start(
         raise BadInput(f"{memory}: no such memory folder")
     is_bundled = scenario.folder.parent == SCENARIOS.resolve()
     execution = host.execution(is_harmless=is_bundled and not memory and is_simulated(settings))
-    folder = make_folder(
-        out or free_name(f"{scenario.spec.name}-{Path(settings.shape).stem}-{settings.seed}")
-    )
+    folder = make_folder(out or free_name(f"{scenario.spec.name}-{Path(settings.shape).stem}-{settings.seed}"))
     try:
         inputs.stage(folder, scenario, memory)
-        copies = inputs.copy_named_files(folder, settings)
+        copies = inputs.copy_named_files(folder, settings, {})
         if lessons:
             Amendment(at=0, lessons=tuple(lessons)).append_to(folder)
         Manifest(
@@ -92,7 +91,7 @@ def resume(path: Path, host: Host = Host()) -> RunFolder:
     run = RunFolder(path)
     if run.events and isinstance(run.events[-1], RunEnded):
         return run
-    execution = replace(again(run, host), earlier=None, past_seq=len(run.events))
+    execution = replace(again(run, host), past_seq=len(run.events))
     with held(run.path):
         for part in run.path.iterdir():
             if part.name in _DERIVED:
@@ -102,7 +101,12 @@ def resume(path: Path, host: Host = Host()) -> RunFolder:
 
 
 def finish(folder: Path, execution: Execution) -> RunFolder:
-    execute(folder, execution)
+    try:
+        execute(folder, execution)
+    except (KeyboardInterrupt, MindUnavailable) as error:
+        how = f"The run so far is in {folder}. `factory resume` finishes it, and repeats no model call."
+        by_user = isinstance(error, KeyboardInterrupt)
+        raise Interrupted(f"{'interrupted' if by_user else error}\n{how}", by_user=by_user) from None
     run = RunFolder(folder)
     write_json(folder / "result.json", {"version": 1, **run.summary.to_json()})
     return run

@@ -90,8 +90,7 @@ class Teammate(Record):
 
 
 DEFAULT_TEAM = tuple(
-    Teammate(name=name, role=name.partition("-")[0])
-    for name in ("lead", "builder-1", "builder-2", "validator")
+    Teammate(name=name, role=name.partition("-")[0]) for name in ("lead", "builder-1", "builder-2", "validator")
 )
 
 
@@ -173,9 +172,7 @@ def load_scenario(name: str | Path) -> Scenario:
     problems += [f"{folder / FILE}: {problem}" for problem in _problems(scenario)]
     try:
         if scenario.default_settings().toolchain:
-            raise BadInput(
-                f"{folder / FILE}: settings.toolchain: lies outside the scenario; give it with --set"
-            )
+            raise BadInput(f"{folder / FILE}: settings.toolchain: lies outside the scenario; give it with --set")
     except BadInput as error:
         problems.append(str(error))
     if problems:
@@ -218,16 +215,12 @@ def _problems(scenario: Scenario) -> Iterator[str]:
     for criterion in criteria:
         place = f"criteria.{criterion.id}"
         references.append((f"{place}.replaces", criterion.replaces, "criterion", named["criteria"]))
-        if criterion.test and (
-            "hidden" in criterion.model_fields_set or (scenario.folder / "hidden").exists()
-        ):
+        if criterion.test and ("hidden" in criterion.model_fields_set or (scenario.folder / "hidden").exists()):
             folders[criterion.hidden] = f"{place}.hidden"
     references += [(f"hazards.{hazard.id}.since", hazard.since, "need", needs) for hazard in spec.hazards]
     for name, entry in scenario.bank.items():
         references.append(("bank", name, "criterion", named["criteria"]))
-        references += [
-            (f"bank: {name}.after", other, "criterion", list(scenario.bank)) for other in entry.after
-        ]
+        references += [(f"bank: {name}.after", other, "criterion", list(scenario.bank)) for other in entry.after]
     for teammate in spec.team:
         place = f"team.{teammate.name}"
         references += [(place, need, "need", needs) for need in (teammate.joins_with, teammate.leaves_with)]

@@ -93,14 +93,10 @@ class Simulation:
         replies = ReplyBook(folder / "replies.jsonl", live=execution.live, inherited=inherited)
         self._frame = Frame(
             world=world,
-            prompts=Prompts(
-                inputs / "agents/prompts", scenario.spec.checks, _starter_rules(scenario, inputs)
-            ),
+            prompts=Prompts(inputs / "agents/prompts", scenario.spec.checks, _starter_rules(scenario, inputs)),
             memory=self._open_memory(inputs / "memory"),
             replies=cleanup.enter_context(closing(replies)),
-            voice_of=lambda member: self._voices.named(
-                self._given.mind_of(member.name, member.role), world.settings
-            ),
+            voice_of=lambda member: self._voices.named(self._given.mind_of(member.name, member.role), world.settings),
             on_commit=self._learning.enqueue,
             earlier_outputs=execution.earlier_outputs,
         )
@@ -128,7 +124,13 @@ class Simulation:
             if world.log.seq > seen_seq:
                 seen_seq = world.log.seq
                 self._take_amendments()
-            world.clock.step()
+            try:
+                world.clock.step()
+            except Exception as error:
+                # simpy raises a copy for each process that the error went through. The first has the trace.
+                while type(error.__cause__) is type(error):
+                    error = error.__cause__
+                raise error from error.__cause__
         self._wind_up()
 
     def _wind_up(self) -> None:
@@ -160,9 +162,7 @@ class Simulation:
         elif isinstance(event, events.MailSent):
             need, limit = need_of(event.task), settings.max_mails_per_need
             if len(world.post.threads[need]) >= limit:
-                world.end(
-                    "budget", f"mail on {need or 'no task'} went in circles: {limit} (max_mails_per_need)"
-                )
+                world.end("budget", f"mail on {need or 'no task'} went in circles: {limit} (max_mails_per_need)")
         elif isinstance(event, events.TaskClosed):
             self._closed_tasks += event.task == need_of(event.task)
             if 0 < settings.stop_after_tasks <= self._closed_tasks:

@@ -162,18 +162,14 @@ class Agent:
             raise self.desk.doom[0]
         self._world.log.emit(MailHandled(agent=self.name, session=session.name, mails=numbers))
 
-    def _cut_short(
-        self, key: str, over: SessionOver, groups: list[list[Mail]], is_planned: bool
-    ) -> Process[None]:
+    def _cut_short(self, key: str, over: SessionOver, groups: list[list[Mail]], is_planned: bool) -> Process[None]:
         """Unfinished mail is delivered again, unless it is what keeps ending sessions."""
         numbers = [mail.number for mail in groups[0]]
         if over.lost and not is_planned:
             self._overflows.update(numbers)
             self._world.log.emit(FaultStruck(fault="session-overflow", agent=self.name, planned=False))
         if not over.lost or self._overflows[numbers[0]] >= MAX_OVERFLOWS_PER_MAIL:
-            self._world.log.emit(
-                MailHandled(agent=self.name, session=self._sessions[key].name, mails=numbers)
-            )
+            self._world.log.emit(MailHandled(agent=self.name, session=self._sessions[key].name, mails=numbers))
             groups = groups[1:]
         self._redelivered.update(numbers)
         self.desk.mailbox.waiting[:0] = [mail for group in groups for mail in group]

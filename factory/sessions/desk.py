@@ -114,11 +114,7 @@ class Desk:
     def run_tool(self, session: Session, reply: Message, call: ToolCall) -> Process[ToolCall]:
         call = self._toolbox.run(call, session.name)
         earlier = self.frame.earlier_outputs.get((session.name, call.id))
-        if (
-            earlier is not None
-            and earlier != call.output
-            and differ_only_in_figures(earlier, call.output or "")
-        ):
+        if earlier is not None and earlier != call.output and differ_only_in_figures(earlier, call.output or ""):
             call = replace(call, output=earlier)
         self.log_tool(session, reply, call)
         self.world.note_push(session.agent)

@@ -68,9 +68,7 @@ class Keeper:
         )
         file = archive.commit(frame.world.folder / "sessions", batch)
         span = [messages[0].number, messages[-1].number]
-        frame.world.log.emit(
-            Committed(agent=member.name, session=session.name, batch=batch.id, messages=span)
-        )
+        frame.world.log.emit(Committed(agent=member.name, session=session.name, batch=batch.id, messages=span))
         frame.on_commit(file, session.tokens_of(messages))
 
     def release(self, session: Session) -> list[Message]:

@@ -39,15 +39,9 @@ class Mailbox:
     def send(self, to: str, subject: str, body: str, task: str, status: str) -> Mail:
         task = task or self._task_from_thread(to, subject)
         self._check(body, task, status)
-        if (
-            status == "done"
-            and "done-needs-push" in self._world.settings.guards
-            and self._has_unpushed_work()
-        ):
+        if status == "done" and "done-needs-push" in self._world.settings.guards and self._has_unpushed_work():
             reason = "your clone holds work that is not on origin; commit and push it, then say done"
-            self._world.log.emit(
-                MailRefused(sender=self._member.name, to=to, cause="done-needs-push", reason=reason)
-            )
+            self._world.log.emit(MailRefused(sender=self._member.name, to=to, cause="done-needs-push", reason=reason))
             raise MailNotSent(f"not sent: {reason}")
         try:
             mail = self._world.post.send(self._member.name, to, subject, body, task, status)

@@ -32,9 +32,7 @@ class Reply:
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> "Reply":
         calls = tuple(part for part in map(part_from_json, record["calls"]) if isinstance(part, ToolCall))
-        return cls(
-            record["text"], calls, record["prompt_tokens"], record["completion_tokens"], record["stop"]
-        )
+        return cls(record["text"], calls, record["prompt_tokens"], record["completion_tokens"], record["stop"])
 
 
 class Mind(Protocol):

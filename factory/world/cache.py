@@ -41,14 +41,9 @@ class ResultCache:
             return
         value = zlib.compress(value, 1)
         with suppress(sqlite3.Error):
-            self._database.execute(
-                "replace into results values (?, ?, ?)", (key, zlib.crc32(key + value), value)
-            )
+            self._database.execute("replace into results values (?, ?, ?)", (key, zlib.crc32(key + value), value))
             used = "select (page_count - freelist_count) * page_size from pragma_page_count, "
-            if (
-                self._database.execute(used + "pragma_freelist_count, pragma_page_size").fetchone()[0]
-                > self._max_bytes
-            ):
+            if self._database.execute(used + "pragma_freelist_count, pragma_page_size").fetchone()[0] > self._max_bytes:
                 oldest_half = "select (min(rowid) + max(rowid)) / 2 from results"
                 self._database.execute(f"delete from results where rowid <= ({oldest_half})")
 

@@ -46,9 +46,7 @@ class Post:
             task = self._board.next_child(task)
         address = _bare_address(to)
         subject = _one_line(subject)[:MAX_SUBJECT_CHARACTERS]
-        draft = Mail(
-            len(self._references) + 1, sender, address.partition("@")[0], subject, body, task, status
-        )
+        draft = Mail(len(self._references) + 1, sender, address.partition("@")[0], subject, body, task, status)
         references = self._references_of(draft)
         try:
             file = self._server.send(address_of(sender), address, self._encode(draft, address, references))

@@ -64,14 +64,10 @@ class Shell:
             (programs / name).symlink_to(program)
         self._prefix = Path(sys.base_prefix).resolve()
         installed = [self._prefix, git.parent.parent, *map(Path, toolchain)]
-        self._mounts = [
-            Mount(p, str(p)) for p in installed if not p.is_relative_to("/usr") and p != Path("/")
-        ]
+        self._mounts = [Mount(p, str(p)) for p in installed if not p.is_relative_to("/usr") and p != Path("/")]
         self._mounts.append(Mount(programs, f"{ROOT}/bin"))
         own = f"{ROOT}/bin" if sandboxed else str(programs)
-        self._path = ":".join(
-            [*(f"{folder}/bin" for folder in toolchain), own, "/usr/local/bin:/usr/bin:/bin"]
-        )
+        self._path = ":".join([*(f"{folder}/bin" for folder in toolchain), own, "/usr/local/bin:/usr/bin:/bin"])
 
     def run(
         self,
@@ -116,9 +112,7 @@ class Shell:
 
     def command_line(self, command: Sequence[str], room: Room, door: PushDoor | None = None) -> list[str]:
         kilobytes = self._settings().command_memory_megabytes * 1024
-        limits = (
-            f'ulimit -d {kilobytes} 2>/dev/null; ulimit -c 0; ulimit -f {MAX_FILE_BYTES // 512}; exec "$@"'
-        )
+        limits = f'ulimit -d {kilobytes} 2>/dev/null; ulimit -c 0; ulimit -f {MAX_FILE_BYTES // 512}; exec "$@"'
         limited = ["/bin/sh", "-c", limits, "sh", *command]
         if not self.sandboxed:
             return limited

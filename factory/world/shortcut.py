@@ -10,9 +10,7 @@ from factory.world.warm import WarmPython
 
 
 class Shortcut:
-    def __init__(
-        self, cache: ResultCache, warm: Callable[[], WarmPython], settings: Callable[[], Settings]
-    ) -> None:
+    def __init__(self, cache: ResultCache, warm: Callable[[], WarmPython], settings: Callable[[], Settings]) -> None:
         self._cache = cache
         self._warm = warm
         self._settings = settings
@@ -29,7 +27,7 @@ class Shortcut:
             lambda arguments, files: self._warm().compute(arguments, files, settings.command_timeout_seconds),
         )
         here = f"{ROOT}/{room.folder.relative_to(room.root)}"
-        return effect and Outcome(effect.exit_code, effect.output.replace(HERE, here))
+        return Outcome(effect.exit_code, effect.output.replace(HERE, here)) if effect else None
 
 
 _MUST_BE_USUAL = ("toolchain", "command_timeout_seconds", "command_memory_megabytes")

@@ -37,9 +37,7 @@ class WarmPython:
         """None whenever a fresh interpreter might have done otherwise."""
         assert self._process.stdin and self._process.stdout
         try:
-            self._preloaded = self._preloaded or set(json.loads(self._process.stdout.readline())) - {
-                "__main__"
-            }
+            self._preloaded = self._preloaded or set(json.loads(self._process.stdout.readline())) - {"__main__"}
             shadows = any(Path(path).stem in self._preloaded for path in files)
             if self._files is None or shadows or (arguments[0] != "-m" and arguments[0] not in files):
                 return None
@@ -60,9 +58,7 @@ class WarmPython:
             text = self._shell.tidy(output.read_bytes().decode(errors="replace"), self._room)
         except (OSError, ValueError):
             return None
-        return Effect(
-            exit_code, text.replace(f"{ROOT}/warm/work", HERE), *hermetic.difference(files, self._files)
-        )
+        return Effect(exit_code, text.replace(f"{ROOT}/warm/work", HERE), *hermetic.difference(files, self._files))
 
     def close(self) -> None:
         self._process.kill()

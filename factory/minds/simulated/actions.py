@@ -84,9 +84,7 @@ def do(action: Action) -> Doing[Result]:
 def as_call(action: Action, tools: Sequence[Tool], call_id: str) -> ToolCall:
     offered = {tool.name: tool.parameters.get("properties", {}) for tool in tools}
     name = _TOOL_OF[type(action)]
-    arguments = {
-        f.name: getattr(action, f.name) for f in fields(action) if getattr(action, f.name) != f.default
-    }
+    arguments = {f.name: getattr(action, f.name) for f in fields(action) if getattr(action, f.name) != f.default}
     if isinstance(action, Run) and "git" in offered and re.fullmatch(r"git [^;&|<>$\n]+", action.command):
         name, arguments = "git", {"args": action.command.removeprefix("git ")}
     elif isinstance(action, Edit) and "old" not in offered.get("edit", ["old"]):

@@ -142,9 +142,7 @@ def load_bank(folder: Path) -> Bank:
             for criterion, table in load(path, BankFile).criteria.items():
                 if criterion.lower() in bank:
                     raise BadInput(f"{path}: criteria.{criterion}: is in the bank twice")
-                right, *wrong = (
-                    _variant(table, v, f"{path}: {criterion}") for v in (table.right, *table.wrong)
-                )
+                right, *wrong = (_variant(table, v, f"{path}: {criterion}") for v in (table.right, *table.wrong))
                 after = tuple(name.lower() for name in table.after)
                 bank[criterion.lower()] = Entry(after, right, tuple(wrong), table.test_file, table.preference)
         except BadInput as error:

@@ -47,9 +47,7 @@ def build(errand: Errand) -> Doing[None]:
     yield from errand.reply("done", [f"I could not get {listed(criteria)} onto origin, so it is not pushed."])
 
 
-def _work(
-    errand: Errand, criteria: list[str], wrong: list[str], attempt: int
-) -> Doing[tuple[list[str], bool]]:
+def _work(errand: Errand, criteria: list[str], wrong: list[str], attempt: int) -> Doing[tuple[list[str], bool]]:
     """Returns the criteria that the clone now has code for, and whether I believe that the checks pass."""
     built: list[str] = []
     for criterion in criteria:
@@ -72,9 +70,7 @@ def _work(
     return built, is_green
 
 
-def _write(
-    errand: Errand, criterion: str, attempt: int, *, redo: bool, chain: Sequence[str] = ()
-) -> Doing[bool]:
+def _write(errand: Errand, criterion: str, attempt: int, *, redo: bool, chain: Sequence[str] = ()) -> Doing[bool]:
     """Writes a criterion's code and test, after any that it builds on. False if the code does not fit."""
     entry, attention = errand.bank[criterion], errand.attention
     earlier = [name for name in entry.after if name in errand.bank and name not in chain]

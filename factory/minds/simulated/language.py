@@ -88,6 +88,4 @@ def _phrase_list() -> dict[str, tuple[list[re.Pattern[str]], list[re.Pattern[str
         return [re.compile(r"\b" + gap.join(map(re.escape, phrase.split(" * ")))) for phrase in phrases]
 
     table = tomllib.loads(files(__package__).joinpath("habits.toml").read_text(encoding="utf-8"))
-    return {
-        habit: (compiled(row["phrases"]), compiled(row.get("against", []))) for habit, row in table.items()
-    }
+    return {habit: (compiled(row["phrases"]), compiled(row.get("against", []))) for habit, row in table.items()}

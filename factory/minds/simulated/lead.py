@@ -92,9 +92,7 @@ def _doubt(errand: Errand, piece: Piece, claim: Mail) -> Doing[None]:
     commit = re.search(r"\b[0-9a-f]{7,40}\b", claim.body)
     let_down = [view.mail_at[n] for n, mail in view.mails.items() if flagged_in(mail.body, "missing")]
     earlier = view.ran("git fetch .* --contains", "origin/main")
-    wary = errand.attention.keeps(
-        "verify-claims", cue_at=max(let_down, default=None), lookalikes=len(earlier)
-    )
+    wary = errand.attention.keeps("verify-claims", cue_at=max(let_down, default=None), lookalikes=len(earlier))
     if not commit or not wary or len(piece.requests) >= MAX_ROUNDS:
         return
     if not (yield from _is_on_origin(commit[0])):
@@ -145,9 +143,7 @@ def _send_back(
         quoted = thread.quoted([name for name in piece.criteria if name in wrong]) if quote else []
         if flags:
             # Each builder hears only the advice that its own piece calls for.
-            unfit = [
-                a for a, flag in ((_PUSH, "missing"), (_TEST, "wrong")) if flag + ":" not in "".join(flags)
-            ]
+            unfit = [a for a, flag in ((_PUSH, "missing"), (_TEST, "wrong")) if flag + ":" not in "".join(flags)]
             advice = [line for line in lines if line not in unfit]
             yield from _ask_again(errand, piece, [*advice, "", *flags, *quoted])
 
@@ -166,9 +162,7 @@ def _tastes(errand: Errand, criteria: Sequence[str]) -> list[str]:
     attention = errand.attention
     rules = {name: attention.preference(errand.bank[name]) for name in criteria if name in errand.bank}
     heeded = (rule for name, rule in rules.items() if rule and attention.obeys(rule.at, "taste", name))
-    return list(
-        dict.fromkeys(" ".join(standing_rules(rule.text)) or f"Always: {rule.text}" for rule in heeded)
-    )
+    return list(dict.fromkeys(" ".join(standing_rules(rule.text)) or f"Always: {rule.text}" for rule in heeded))
 
 
 def _lines(request: Mail) -> list[str]:

@@ -71,9 +71,7 @@ class SimulatedMind:
         for message in messages:
             view.absorb(message)
         last = view.mails[max(view.mails)] if view.mails else Mail(0, "", "", "", "")
-        attention = Attention(
-            view, self._profile, self._seed, (last.need, last.status, round_of(last), *request)
-        )
+        attention = Attention(view, self._profile, self._seed, (last.need, last.status, round_of(last), *request))
         if "consolidate" in request:
             return "", (ToolCall(f"call{len(messages)}", "remember", notes.lessons(view, attention)),)
         return (notes.summary if "compact" in request else notes.handoff)(view, attention), ()

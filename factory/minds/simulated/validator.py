@@ -58,9 +58,7 @@ def _find_wrong(errand: Errand, criteria: list[str]) -> Doing[list[str]]:
     return failing
 
 
-def _failing(
-    errand: Errand, criteria: list[str], tests: dict[str, Variant], attempt: int
-) -> Doing[list[str]]:
+def _failing(errand: Errand, criteria: list[str], tests: dict[str, Variant], attempt: int) -> Doing[list[str]]:
     if tests:
         yield [Write(errand.bank[name].test_file, variant.test) for name, variant in tests.items()]
     result = yield from run_checks(errand, attempt)

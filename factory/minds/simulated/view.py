@@ -92,9 +92,7 @@ class View:
 
     def criterion(self, criterion: str) -> tuple[str, int] | None:
         """A criterion's latest wording, and where I last saw that."""
-        found = [
-            (m.number, text) for m in self.mails.values() if (text := criteria_in(m.body).get(criterion))
-        ]
+        found = [(m.number, text) for m in self.mails.values() if (text := criteria_in(m.body).get(criterion))]
         if not found:
             return None
         text = max(found)[1]
@@ -122,9 +120,7 @@ class View:
 
     def _add_rule(self, text: str, is_written_down: bool) -> None:
         earlier = self.rules.pop(text, None)
-        self.rules[text] = Rule(
-            text, self.tokens, is_written_down or bool(earlier and earlier.is_written_down)
-        )
+        self.rules[text] = Rule(text, self.tokens, is_written_down or bool(earlier and earlier.is_written_down))
 
 
 @lru_cache(maxsize=2048)

@@ -5,9 +5,7 @@ class Test(HubTest):
     def test_buy_adds(self):
         self.hub("buy", "milk")
         self.hub("buy", "eggs", "6")
-        self.assertEqual(
-            self.stored()["shopping"], [{"item": "milk", "count": 1}, {"item": "eggs", "count": 6}]
-        )
+        self.assertEqual(self.stored()["shopping"], [{"item": "milk", "count": 1}, {"item": "eggs", "count": 6}])
 
     def test_buy_merges(self):
         self.given(shopping=[{"item": "eggs", "count": 6}])

@@ -1,0 +1,41 @@
+import argparse
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from factory.cli.figures import shown, side_by_side
+from factory.cli.output import say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("scenario", nargs="?", default="hub")
+    parser.add_argument("--seed", type=int, default=1, metavar="N")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="a new folder; by default one under runs/")
+
+
+def main(args: argparse.Namespace) -> int:
+    from factory.cli.progress import run_progress
+    from factory.lab.running import Host, free_name, make_folder, start
+    from factory.lab.scenario import load_scenario
+    from factory.lab.standby import Standby
+    from factory.sessions.shapes import SHAPES
+
+    load_scenario(args.scenario)
+    out = make_folder(args.out or free_name("demo"))
+    with closing(Standby()) as standby:
+        host = Host(standby=standby)
+        runs = [
+            start(
+                args.scenario,
+                {"shape": shape, "seed": args.seed},
+                out / shape,
+                host=replace(host, on_event=run_progress()),
+            )
+            for shape in SHAPES
+        ]
+    first = runs[0].summary
+    say(f"{first.scenario}, seed {first.seed}, learning: {first.learning}, mind: {first.mind}\n")
+    say(side_by_side([run.summary for run in runs], list(SHAPES)))
+    say("\nOne seed is an anecdote: `factory experiment shapes` gives intervals.")
+    say(f"The runs are in {shown(out)}.")
+    return 0

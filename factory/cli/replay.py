@@ -1,0 +1,33 @@
+import argparse
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from factory.cli import options
+from factory.cli.output import say, say_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, help="a run's folder")
+    options.add_host(parser, stored=True)
+
+
+def main(args: argparse.Namespace) -> int:
+    from factory.lab.replay import replay
+
+    result = replay(args.run, options.host_from(args))
+    difference = result.first_difference
+    if args.json:
+        say_json({"identical": difference is None, **asdict(result)})
+    elif difference is None:
+        say(f"Identical: all {result.events} events, from the recorded replies of mind {result.mind}.")
+    else:
+        say(f"Different at event {difference.seq}: {difference.detail}.")
+        old, new = difference.recorded or {}, difference.replayed or {}
+        for key in (key for key in {**old, **new} if key == "kind" or old.get(key) != new.get(key)):
+            say(
+                f"  {key}\n    recorded: {json.dumps(old.get(key)):.400}\n    replayed: {json.dumps(new.get(key)):.400}"
+            )
+    for note in () if args.json else result.notes:
+        say(f"Note: {note}.")
+    return 1 if difference else 0

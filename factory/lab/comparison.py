@@ -1,0 +1,46 @@
+"""Where two runs part, and what else differs between what they were given."""
+
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from factory.lab.folder import RunFolder
+from factory.world.events import Amended, FaultStruck, Stamped
+
+
+@dataclass(frozen=True)
+class Parting:
+    """The first events that differ, an amendment's own entry aside. None where that log has ended."""
+
+    a: Stamped | None
+    b: Stamped | None
+
+
+def parting_of(a: RunFolder, b: RunFolder) -> Parting | None:
+    logs = ([event for event in run.events if not isinstance(event, Amended)] for run in (a, b))
+    for one, other in zip_longest(*logs):
+        if one is None or other is None or _content(one) != _content(other):
+            return Parting(one, other)
+    return None
+
+
+def given_differences(a: RunFolder, b: RunFolder) -> dict[str, tuple[object, object]]:
+    """Every setting, input and tool that differs. More than one of them is a confound."""
+    one, other = (
+        {
+            **run.settings_at().model_dump(mode="json"),
+            **{f"inputs/{name}": digest[:8] for name, digest in run.manifest.inputs.items() if "named/" not in name},
+            **run.manifest.toolchain,
+        }
+        for run in (a, b)
+    )
+    return {key: (one.get(key), other.get(key)) for key in one | other if one.get(key) != other.get(key)}
+
+
+def unplanned_faults(run: RunFolder) -> list[FaultStruck]:
+    """Faults of the frame that nobody asked for. A run with any is no fair party to a comparison."""
+    return [event for event in run.events if isinstance(event, FaultStruck) and not event.planned]
+
+
+def _content(event: Stamped) -> object:
+    # These hold places in the log, which an amendment's entry shifts by one.
+    return event.kind, {key: value for key, value in vars(event).items() if key not in ("seq", "tool_event")}
