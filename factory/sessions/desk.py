@@ -38,7 +38,7 @@ class Desk:
         self.ledger = Ledger()
         # A planned fault: the loss to raise, and after how many more turns.
         self.doom: tuple[SessionOver, int] | None = None
-        self._toolbox = Toolbox(frame, member, self.workspace, self.mailbox)
+        self.toolbox = Toolbox(frame, member, self.workspace, self.mailbox)
         self._category = "work"
 
     def think(
@@ -108,11 +108,11 @@ class Desk:
         """Runs a reply's calls in order, and returns it with their outputs."""
         done = []
         for call in reply.calls:
-            done.append((yield from self.run_tool(session, reply, call)))
+            done.append((yield from self.finish_tool(session, reply, self.toolbox.run(call, session.name))))
         return session.complete(reply, done)
 
-    def run_tool(self, session: Session, reply: Message, call: ToolCall) -> Process[ToolCall]:
-        call = self._toolbox.run(call, session.name)
+    def finish_tool(self, session: Session, reply: Message, call: ToolCall) -> Process[ToolCall]:
+        """Logs a call that has run, and takes its time."""
         earlier = self.frame.earlier_outputs.get((session.name, call.id))
         if earlier is not None and earlier != call.output and differ_only_in_figures(earlier, call.output or ""):
             call = replace(call, output=earlier)

@@ -34,8 +34,7 @@ class TurnLoop:
         previous, repeats = None, 0
         for _ in range(desk.world.settings.max_turns_per_batch):
             yield from make_room(desk, self._keeper, session)
-            reply = yield from desk.think(session, tuple(session.context), TOOLS)
-            reply = yield from desk.act(session, reply)
+            reply = yield from self.take_turn(session)
             session.context.append(reply)
             yield from self._keeper.after_turn(session)
             if reply.text and not reply.calls:
@@ -46,6 +45,10 @@ class TurnLoop:
             if repeats == STUCK_TURNS or not reply.calls:
                 session.add("user", desk.frame.prompts.context("stuck", empty=not reply.calls))
         raise SessionOver("stuck", lost=False)
+
+    def take_turn(self, session: Session) -> Process[Message]:
+        reply = yield from self._desk.think(session, tuple(session.context), TOOLS)
+        return (yield from self._desk.act(session, reply))
 
     def end(self, session: Session) -> None:
         pass

@@ -1,0 +1,88 @@
+"""Pi runs the session: its prompt, its four tools, its checks on calls, and its own session file.
+
+Its model calls and its effects pass through the agent's desk, so they are queued, sandboxed and recorded.
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+from factory.sessions.desk import Desk
+from factory.sessions.harness import TurnLoop
+from factory.sessions.keeping import Keeper
+from factory.sessions.pi.effects import Effects
+from factory.sessions.pi.process import Idle, ModelRequest, Move, PiProcess, ToolStep
+from factory.sessions.session import Session
+from factory.transcript.messages import Message, Text, ToolCall
+from factory.transcript.mind import Reply
+from factory.world.clock import Process
+
+# The rest of Pi's prompt names today's date and folders of this machine, which no agent can read.
+_ABOUT_THIS_MACHINE = re.compile(r"\n+(Pi documentation|Current date:|Current working directory:).*", re.DOTALL)
+
+
+@dataclass
+class _Running:
+    pi: PiProcess
+    move: Move
+    # The number of the last message that Pi knows of.
+    told_up_to: int = 0
+
+
+class PiHarness(TurnLoop):
+    """Follows Pi turn by turn, so that compaction, consolidation and limits act between its turns too."""
+
+    def __init__(self, desk: Desk, keeper: Keeper) -> None:
+        super().__init__(desk, keeper)
+        self._running: dict[str, _Running] = {}
+
+    def take_turn(self, session: Session) -> Process[Message]:
+        running = self._running.get(session.name) or self._start(session)
+        request = self._next_request(session, running)
+        self._adopt_prompt(session, request)
+        reply = yield from self._desk.think(session, tuple(session.context), request.tools)
+        running.told_up_to = reply.number
+        usage = session.context_tokens, session.tokens_of([reply])
+        running.pi.give_reply(Reply(reply.text, reply.calls, *usage))
+
+        effects = Effects(self._desk, session, reply)
+        while isinstance(move := running.pi.next_move(), ToolStep):
+            running.pi.answer(move, *(yield from effects.carry_out(move)))
+        running.move = move
+        for call in reply.calls:
+            if call.id not in effects.done:
+                yield from effects.finish(replace(call, output=_refusal_of(call, move), failed=True))
+        return session.complete(reply, [effects.done[call.id] for call in reply.calls])
+
+    def end(self, session: Session) -> None:
+        if running := self._running.pop(session.name, None):
+            running.pi.close()
+
+    def _start(self, session: Session) -> _Running:
+        file = self._desk.world.folder / "pi" / f"{session.name}.jsonl"
+        label = self._desk.frame.voice_of(self._desk.member).label
+        # Pi reads a colon in a model's name as a level of thinking.
+        self._running[session.name] = _Running(PiProcess(file, re.sub(r"[^\w.]", "-", label)), Idle())
+        return self._running[session.name]
+
+    def _next_request(self, session: Session, running: _Running) -> ModelRequest:
+        if isinstance(running.move, Idle):
+            news = [m.text for m in session.context if m.role == "user" and m.number > running.told_up_to]
+            running.pi.prompt("\n\n".join(news))
+            running.move = running.pi.next_move()
+        if not isinstance(running.move, ModelRequest) or not running.move.tools:
+            raise running.pi.failure("it did not ask the model with its tools; this release may not be supported")
+        return running.move
+
+    def _adopt_prompt(self, session: Session, request: ModelRequest) -> None:
+        """Puts Pi's system prompt in front of the role's: at the start, and again after a compaction."""
+        system = session.context[0]
+        own = Text(_ABOUT_THIS_MACHINE.sub("", request.messages[0].text))
+        if system.parts[0] != own:
+            commands = Text(self._desk.frame.prompts.render("shell-commands"))
+            session.context[0] = session.record("system", own, *system.parts, commands)
+
+
+def _refusal_of(call: ToolCall, move: Move) -> str:
+    """What Pi tells the model of a call that it would not run."""
+    seen = move.messages[-1].calls if isinstance(move, ModelRequest) else ()
+    return "Error: " + next((each.output or "" for each in seen if each.id == call.id), "the call was not run")
