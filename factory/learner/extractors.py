@@ -16,10 +16,15 @@ def build_extractor(spec: str, replies: Path, live: bool = True) -> Extractor:
     if spec.rpartition(":")[0].endswith(".py"):
         from factory.extensions import load
 
-        extractor: Extractor = load("extractor", spec)()
-        if not callable(getattr(extractor, "extract", None)):
-            raise BadInput(f"{spec}: an extractor needs a method extract(passage)")
-        return extractor
+        loaded = load("extractor", spec)
+        if hasattr(loaded, "extract"):
+            extractor: Extractor = loaded()
+            return extractor
+        if not hasattr(loaded, "respond"):
+            raise BadInput(f"{spec}: an extractor needs a method extract(passage), and a mind respond(...)")
     from factory.learner.model import ModelExtractor, RecordedMind
+    from factory.minds.spec import parse_spec
 
+    # The model is opened only once a reply is needed, but a misspelt spec should stop the command now.
+    parse_spec(spec)
     return ModelExtractor(RecordedMind(spec, replies, live))

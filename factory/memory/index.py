@@ -9,6 +9,9 @@ Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
+MIN_PREFIX = 4
+MAX_LONGER_FORMS = 8
+
 _CHANGED = """SELECT owner, n, touched, session, home, kind = 'episode',
     kind NOT IN ('episode', 'fact', 'correction'), status IN ('superseded', 'retired'),
     length > 0 AND status NOT IN ('tentative', 'removed'), instr(text, '?') > 0
@@ -20,6 +23,7 @@ class Index:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        db.execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab(main, postings, row)")
         self._owners = {"": 0}
         self._touched = 0
         self._table: Rows = np.zeros((8, 1), np.int64)
@@ -44,6 +48,14 @@ class Index:
     def postings(self, match: str) -> Rows:
         (found,) = self._db.execute("SELECT group_concat(rowid) FROM postings(?)", (match,)).fetchone()
         return np.fromstring(found, np.int64, sep=",") if found else np.zeros(0, np.int64)
+
+    def other_forms(self, term: str) -> list[str]:
+        """The term's own beginnings, and the indexed terms that begin with it."""
+        if len(term) < MIN_PREFIX:
+            return []
+        query = "SELECT term FROM vocabulary WHERE term >= ? AND term < ? LIMIT ?"
+        longer = self._db.execute(query, (f"{term}0", f"{term}\uffff", MAX_LONGER_FORMS))
+        return [*(term[:end] for end in range(MIN_PREFIX, len(term))), *(row[0] for row in longer)]
 
     def zeros(self) -> Floats:
         return np.zeros(self.size, np.float32)

@@ -36,7 +36,7 @@ IS_OUTDATED = 0.6
 
 # Nothing is relevant unless some item matches this share of the query's words, or has this cosine with it.
 MIN_COVERAGE = 0.3
-MIN_COSINE = 0.4
+MIN_COSINE = 0.3
 # What scores below this share of the best is left out.
 MIN_SHARE_OF_BEST = 0.25
 
@@ -108,9 +108,8 @@ def _match_words(index: Index, words: list[str], visible: Flags, labels: set[str
         rarity = math.log((count + 2) / (max(len(rows), 1) + 0.5)) * (0.1 if word in labels else 1)
         possible += 0 if word in labels else rarity
         present = index.zeros()
-        if len(word) >= 4:
-            shorter = [f'"{word[:end]}"' for end in range(4, len(word))]
-            relatives = index.postings(" OR ".join([f'"{word}"*', *shorter]))
+        if forms := index.other_forms(word):
+            relatives = index.postings(" OR ".join(f'"{form}"' for form in forms))
             _spread(index, present, relatives[visible[relatives]], RELATIVE * min(1, 5 / rarity))
         _spread(index, present, rows, 1.0)
         nearby += rarity * present

@@ -30,6 +30,8 @@ _BY_NAME = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LONG_RUN = re.compile(r"(?<![\w+/-])[A-Za-z0-9+/_-]{32,}={0,2}")
+# Looking for these first spares most text the slower patterns.
+_PLACE_HINTS = ("://", "-u", "-p")
 _NAME_HINTS = (
     "token",
     "secret",
@@ -54,7 +56,8 @@ class Redactor:
 
     def __call__(self, text: str) -> str:
         text = _KNOWN_FORM.sub(REDACTED, text)
-        text = _BY_PLACE.sub(lambda match: self._hide(match, match[1]), text)
+        if any(hint in text for hint in _PLACE_HINTS):
+            text = _BY_PLACE.sub(lambda match: self._hide(match, match[1]), text)
         lower = text.lower()
         if any(hint in lower for hint in _NAME_HINTS):
             text = _BY_NAME.sub(self._hide_named, text)

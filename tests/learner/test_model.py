@@ -44,7 +44,7 @@ def mind(monkeypatch):
 
 
 def learn_with_model(memory, folder, messages=SESSION, live=True):
-    extractor = build_extractor("any", folder / "replies.txt", live)
+    extractor = build_extractor("llama:scripted.gguf", folder / "replies.txt", live)
     return learn_from(memory, chat(folder / "s.jsonl", messages), extractor=extractor)
 
 
@@ -79,7 +79,7 @@ def test_a_useless_reply_fails_the_task_and_a_retry_asks_again(memory, tmp_path,
     with (tmp_path / "replies.txt").open("a") as file:
         file.write('{"half a li')
     mind.claims = [claim("rule", "Keep commits small", "x")]
-    assert retry_failed(memory, build_extractor("any", tmp_path / "replies.txt")).failed == 0
+    assert retry_failed(memory, build_extractor("llama:scripted.gguf", tmp_path / "replies.txt")).failed == 0
     assert len(texts(memory, "rule")) == 1
     assert json.loads((tmp_path / "replies.txt").read_text().splitlines()[-1])["reply"]["calls"]
 
