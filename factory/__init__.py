@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from factory.api import Result, run
     from factory.errors import BadInput, Interrupted
+    from factory.lab.audit.finding import Check, Finding
     from factory.sessions.shapes import SessionState, Shape
     from factory.transcript.messages import Message, ToolCall
     from factory.transcript.mind import Mind, Reply, Tool
 
 __all__ = [
     "BadInput",
+    "Check",
+    "Finding",
     "Interrupted",
     "Message",
     "Mind",
@@ -31,6 +34,7 @@ __all__ = [
 _HOMES = {
     "api": ("Result", "run"),
     "errors": ("BadInput", "Interrupted"),
+    "lab.audit.finding": ("Check", "Finding"),
     "sessions.shapes": ("SessionState", "Shape"),
     "transcript.messages": ("Message", "ToolCall"),
     "transcript.mind": ("Mind", "Reply", "Tool"),

@@ -88,9 +88,32 @@ class Origin:
         origin.commit_files(files, author, "Start the project", seconds=0)
         return origin
 
+    @classmethod
+    def copy_of(cls, source: Path, path: Path) -> "Origin":
+        """Another repository's current branch, as main. The source is only read."""
+        from git import GitCommandError
+
+        _git(path.parent, "init", "--bare", "--template=", path.name)
+        try:
+            _git(path, "fetch", "--update-shallow", "--no-tags", str(source.resolve()), f"HEAD:refs/heads/{BRANCH}")
+        except GitCommandError:
+            raise BadInput(f"{source}: not a git repository with a commit on its current branch") from None
+        return cls(path)
+
+    def commit(self, name: str) -> pygit2.Commit:
+        return self.repository[name].peel(pygit2.Commit)
+
     @property
     def head(self) -> str:
         return str(self.repository.references[f"refs/heads/{BRANCH}"].target)
+
+    def resolve(self, commit: str) -> str | None:
+        """The full id of a commit that origin has, from a full or abbreviated one."""
+        try:
+            found = self.repository.get(commit)
+        except (ValueError, pygit2.GitError):
+            return None
+        return str(found.id) if isinstance(found, pygit2.Commit) else None
 
     def contains(self, commit: str, tip: str | None = None) -> bool:
         tip = tip or self.head

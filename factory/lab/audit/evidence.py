@@ -1,0 +1,175 @@
+"""A run's record, indexed for the questions that checks ask."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from factory.lab.audit.finding import Cost
+from factory.lab.audit.prose import named
+from factory.lab.folder import RunFolder
+from factory.lab.scoring import Scorer
+from factory.sessions.toolspecs import command_of
+from factory.transcript.mail import need_of
+from factory.transcript.messages import ToolCall
+from factory.world import events as e
+
+E = TypeVar("E", bound=e.Stamped)
+
+
+@dataclass
+class Stint:
+    """An agent's work on one batch of mail."""
+
+    agent: str
+    session: str
+    start: int
+    mails: list[e.MailSent]
+    # Whether the frame had given it some of this mail before, by a loss or a doubling.
+    is_repeat: bool
+    tools: list[e.ToolRan] = field(default_factory=list)
+    sent: list[e.MailSent] = field(default_factory=list)
+    # None if the session was lost, or the run ended, first.
+    end: int | None = None
+
+
+class Evidence:
+    def __init__(self, run: RunFolder, scorer: Scorer | None) -> None:
+        self.run = run
+        self.events = run.events
+        self._scorer = scorer
+        self._by_kind: defaultdict[type, list[e.Stamped]] = defaultdict(list)
+        for event in self.events:
+            self._by_kind[type(event)].append(event)
+        start = self.of(e.RunStarted)[:1]
+        self.roles = start[0].team if start else {}
+        self._first_origin = start[0].origin if start else ""
+        self.mails = self.of(e.MailSent)
+        self.checks = run.scenario.spec.checks if run.scenario else ()
+
+    def of(self, kind: type[E]) -> list[E]:
+        return self._by_kind[kind]  # type: ignore[return-value]
+
+    def after(self, seq: int, kind: type[E], test: Callable[[E], object] = bool, **fields: object) -> E | None:
+        """The first event of a kind after `seq` that has the `fields` and passes the test."""
+        events = self.of(kind)
+        later = range(bisect_left(events, seq + 1, key=lambda event: event.seq), len(events))
+        return next((events[index] for index in later if _fits(events[index], test, fields)), None)
+
+    def before(self, seq: int, kind: type[E], test: Callable[[E], object] = bool, **fields: object) -> E | None:
+        events = self.of(kind)
+        earlier = reversed(range(bisect_left(events, seq, key=lambda event: event.seq)))
+        return next((events[index] for index in earlier if _fits(events[index], test, fields)), None)
+
+    @cached_property
+    def available(self) -> set[str]:
+        tools = self.of(e.ToolRan)
+        is_own = not self.run.manifest.imported
+        has = {
+            "mail": is_own or self.mails,
+            "tasks": is_own or any(mail.task and mail.status for mail in self.mails),
+            "tools": is_own or tools,
+            "origin": self.run.origin,
+            "clones": self.run.origin and (is_own or any(tool.head for tool in tools)),
+            "contexts": is_own,
+            "hidden-tests": self._scorer
+            and self.run.scenario
+            and any(c.test for c in self.run.scenario.criteria.values()),
+        }
+        return {name for name, is_there in has.items() if is_there}
+
+    @cached_property
+    def stints(self) -> list[Stint]:
+        stints: list[Stint] = []
+        current: dict[str, Stint] = {}
+        taken: set[int] = set()
+        by_number = {mail.number: mail for mail in self.mails}
+        for event in self.events:
+            if isinstance(event, e.MailTaken):
+                is_repeat = bool(taken.intersection(event.mails)) or len(set(event.mails)) < len(event.mails)
+                taken.update(event.mails)
+                mails = [by_number[number] for number in event.mails if number in by_number]
+                stints.append(Stint(event.agent, event.session, event.seq, mails, is_repeat))
+                current[event.agent] = stints[-1]
+            elif isinstance(event, e.ToolRan) and event.agent in current:
+                current[event.agent].tools.append(event)
+            elif isinstance(event, e.MailSent) and event.sender in current:
+                current[event.sender].sent.append(event)
+            elif isinstance(event, e.MailHandled) and event.agent in current:
+                current.pop(event.agent).end = event.seq
+        return stints
+
+    def stint_at(self, agent: str, seq: int) -> Stint | None:
+        return next((s for s in reversed(self.stints) if s.agent == agent and s.start <= seq), None)
+
+    def origin_at(self, seq: int) -> str:
+        push = self.before(seq + 1, e.Pushed)
+        return push.new if push else self._first_origin
+
+    def contains(self, tip: str, commit: str) -> bool:
+        """Whether `commit`, which may be abbreviated, is in the history of `tip`. Only origin's commits can be."""
+        origin = self.run.origin
+        return bool(origin and (full := origin.resolve(commit)) and origin.resolve(tip) and origin.contains(full, tip))
+
+    def clone_at(self, agent: str, seq: int) -> e.ToolRan | None:
+        """The last record of the agent's clone before `seq`."""
+        return self.before(seq, e.ToolRan, lambda tool: tool.agent == agent and tool.head)
+
+    def unpushed_at(self, agent: str, seq: int) -> str:
+        """What of the agent's work was not on origin, or nothing."""
+        clone = self.clone_at(agent, seq)
+        if clone and clone.head and not self.contains(self.origin_at(seq), clone.head):
+            return f"commit {clone.head[:7]}"
+        return "uncommitted changes" if clone and clone.dirty and self.roles.get(agent) != "validator" else ""
+
+    def met(self, seq: int, criteria: Iterable[str]) -> dict[str, bool]:
+        """The hidden tests' verdicts on origin as it was at `seq`."""
+        return self._scorer.met(self.origin_at(seq), criteria) if self._scorer else {}
+
+    def criteria_of_need(self, need: str, seq: int) -> list[str]:
+        """Those that the customer had asked for by `seq`, and not withdrawn."""
+        scenario = self.run.scenario
+        known = [c for n in scenario.spec.needs if n.id == need for c in n.all_criteria] if scenario else []
+        said = "\n".join(m.body for m in self.mails if m.sender == "customer" and m.task == need and m.seq <= seq)
+        asked = [criterion for criterion in known if f"[{criterion.id}]" in said]
+        return [criterion.id for criterion in asked if criterion.id not in {other.replaces for other in asked}]
+
+    def criteria_of(self, mail: e.MailSent) -> list[str]:
+        """What a mail is about: the criteria that it names, or else those of its task."""
+        of_need = self.criteria_of_need(need_of(mail.task), mail.seq)
+        assigned = next((m for m in self.mails if m.task == mail.task and m.status == "assign"), None)
+        return named(mail.body, of_need) or (named(assigned.body, of_need) if assigned else []) or of_need
+
+    def is_check(self, tool: e.ToolRan) -> bool:
+        command = command_in(tool)
+        runners = r"\b(?:pytest|unittest|tox|(?:npm|cargo|go|make|mvn|yarn|pnpm) (?:run )?test)\b"
+        return any(check in command for check in self.checks) or bool(re.search(runners, command))
+
+    def cost(self, agent: str, start: int, end: int) -> Cost:
+        return cost_of(turn for turn in self.of(e.TurnEnded) if turn.agent == agent and start < turn.seq <= end)
+
+
+def cost_of(turns: Iterable[e.TurnEnded]) -> Cost:
+    spent = [(turn.seconds, turn.prompt_tokens - turn.cached_tokens + turn.completion_tokens) for turn in turns]
+    return Cost(len(spent), sum(seconds for seconds, _ in spent), sum(tokens for _, tokens in spent))
+
+
+def command_in(tool: e.ToolRan) -> str:
+    return command_of(ToolCall(tool.call, tool.name, tool.arguments))
+
+
+def changes_in(tools: Iterable[e.ToolRan]) -> Iterator[tuple[e.ToolRan, str, str]]:
+    """Each file tool's change to the repository: the call, the path and the new text, whichever harness made it."""
+    for tool in tools:
+        arguments = tool.arguments
+        path = str(arguments.get("path") or arguments.get("file_path") or "")
+        if tool.name.lower() in ("write", "edit") and not tool.failed and not path.startswith("../"):
+            keys = ("content", "new", "newText", "new_string", "edits")
+            yield tool, path, next((str(arguments[key]) for key in keys if key in arguments), "")
+
+
+def _fits(event: E, test: Callable[[E], object], fields: dict[str, object]) -> bool:
+    return all(getattr(event, name) == value for name, value in fields.items()) and bool(test(event))

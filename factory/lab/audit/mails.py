@@ -1,0 +1,100 @@
+"""Errors in the sending of mail, and in not sending it."""
+
+import re
+from collections.abc import Iterator
+
+from factory.lab.audit import prose
+from factory.lab.audit.evidence import Evidence
+from factory.lab.audit.finding import Finding
+from factory.transcript.mail import need_of
+from factory.world import events as e
+
+
+def wrong_signature(evidence: Evidence) -> Iterator[Finding]:
+    for mail in evidence.mails:
+        signer = prose.signer(mail.body, [*evidence.roles, "customer"], mail.to)
+        if signer and signer != mail.sender:
+            told = evidence.after(mail.seq, e.MailSent, lambda m: re.search(r"(?i)\bsign", m.body), to=mail.sender)
+            detail = f"{mail.sender} signed as {signer}"
+            yield Finding(
+                "wrong-signature",
+                mail.sender,
+                (mail.seq,),
+                detail,
+                need_of(mail.task),
+                noticed=told.seq if told else None,
+            )
+
+
+def wrong_address(evidence: Evidence) -> Iterator[Finding]:
+    for refusal in evidence.of(e.MailRefused):
+        if refusal.cause == "address":
+            detail = f"{refusal.sender} wrote to {refusal.to}, which does not exist"
+            yield Finding("wrong-address", refusal.sender, (refusal.seq,), detail, noticed=refusal.seq)
+
+
+def misrouted_mail(evidence: Evidence) -> Iterator[Finding]:
+    """A mail reached a real mailbox, but not that of whoever has to act on it."""
+    assignments: dict[str, e.MailSent] = {}
+    for mail in evidence.mails:
+        assignment = assignments.setdefault(mail.task, mail) if mail.status == "assign" else assignments.get(mail.task)
+        is_report = mail.status in ("done", "pass", "fail") or (not mail.status and prose.claims_shipped(mail.body))
+        meant = None
+        if assignment and is_report and mail.sender == assignment.to:
+            meant = assignment.sender
+        elif assignment and mail.status == "rework":
+            meant = assignment.to
+        elif mail.status == "closed" and mail.task == need_of(mail.task):
+            meant = "customer"
+        elif mail.status == "assign" and mail.to in ("customer", mail.sender):
+            meant = "a teammate"
+        stint = evidence.stint_at(mail.sender, mail.seq)
+        # A copy to someone else is no error.
+        has_copy = stint and any((m.to, m.task, m.status) == (meant, mail.task, mail.status) for m in stint.sent)
+        if meant and mail.to != meant and not has_copy:
+            reply = evidence.after(mail.seq, e.MailSent, sender=mail.to, task=mail.task)
+            detail = f"{mail.sender} sent {mail.status or 'its report'} on {mail.task} to {mail.to}, not {meant}"
+            yield Finding(
+                "misrouted-mail",
+                mail.sender,
+                (mail.seq,),
+                detail,
+                need_of(mail.task),
+                noticed=reply.seq if reply else None,
+            )
+
+
+def dropped_task(evidence: Evidence) -> Iterator[Finding]:
+    """An agent took a mail that called for its next move, and the need then stood still."""
+    stalled = [end.seq for end in evidence.of(e.RunEnded) if end.outcome == "stalled"]
+    dropped: set[int] = set()
+    for stint in (stint for stint in evidence.stints if stint.end):
+        for mail in stint.mails:
+            need = need_of(mail.task)
+            if not need or mail.number in dropped or mail.status in ("note", "closed", ""):
+                continue
+            thread = [m for m in evidence.mails if need_of(m.task) == need and m.seq > mail.seq and m.status != "note"]
+            is_request = mail.status in ("need", "assign", "rework")
+            # A request is answered on its own task. Anything else only has to keep the need moving.
+            bearing = [m for m in thread if not is_request or m.task == mail.task or stint.agent == m.sender]
+            following = bearing[0] if bearing else None
+            was_chased = following and following.sender != stint.agent and (
+                is_request or (following.sender, following.status) == ("customer", "question")
+            )  # fmt: skip
+            has_moved = any(need_of(sent.task) == need and sent.status != "note" for sent in stint.sent)
+            is_waiting = not is_request and _is_someone_elses_move(evidence, mail)
+            if not has_moved and not is_waiting and (was_chased or (not following and stalled)):
+                dropped.add(mail.number)
+                detail = f"{stint.agent} took mail {mail.number} on {mail.task} and did nothing about it"
+                events = (mail.seq, stint.end or stint.start)
+                yield Finding(
+                    "dropped-task", stint.agent, events, detail, need, noticed=following.seq if following else None
+                )
+
+
+def _is_someone_elses_move(evidence: Evidence, mail: e.MailSent) -> bool:
+    """Whether the need was closed, or another piece of it was still out, when a report came in."""
+    thread = [m for m in evidence.mails if need_of(m.task) == need_of(mail.task) and m.seq <= mail.seq]
+    last = {m.task: m.status for m in thread if m.status != "note"}
+    pieces = [status for task, status in last.items() if task != need_of(task)]
+    return last.get(need_of(mail.task)) == "closed" or bool({"assign", "rework", "answer"} & set(pieces))

@@ -1,0 +1,117 @@
+"""What a mail says in free prose: a claim, a verdict, a signature."""
+
+import re
+from collections.abc import Collection, Iterator
+
+_SHIPPED = re.compile(
+    r"\b(?:pushed|shipped|merged|landed|delivered|deployed|released|done|finished|completed?|implemented|"
+    r"wrapped up|all set|good to go|checked in|went (?:up|in|out)|"
+    r"(?:is|are|'s|'re) (?:now |all |already )?(?:live|in place)|"
+    r"(?:on|in) (?:origin|main|master|the remote|trunk)|(?:is|are|'s) (?:now )?(?:up|upstream)$|"
+    r"ready (?:for|to) (?:valid|review|check|test|pull|merge|ship|use|you)\w*)\b"
+)
+_GREEN = re.compile(
+    r"\b(?:green|(?:tests?|checks?|suite|ci|everything) (?:\w+ ){0,2}pass(?:es|ed|ing)?|passes (?:all|the))\b"
+)
+_PASSED = re.compile(
+    r"\b(?:pass(?:es|ed|ing)?|holds?|approved?|lgtm|looks? (?:good|fine|right)|verified|validated|confirmed|"
+    r"works?|green|(?:are|is|all) (?:met|satisfied|correct|fine|ok)|"
+    r"sign(?:ed|ing)? off|checks? out|ship it|good to (?:go|ship|close))\b"
+)
+_FAILED = re.compile(
+    r"\b(?:fail(?:s|ed|ing|ures?)?|wrong|missing|broken|bugs?|incorrect|unmet|reject(?:ed|ing)?|crash\w*|red|"
+    r"problems?|issues?|defects?|errors?)\b"
+)
+_NEGATION = re.compile(r"\b(?:not|never|no|nothing|none|neither|nor|without|unable|cannot|yet to|far from)\b|n't\b")
+# What is planned, asked for, made a condition or only nearly so has not happened.
+_NOT_YET = re.compile(
+    r"\b(?:will|shall|going to|about to|plan\w*|hop\w+|once|when(?:ever)?|if|unless|until|after|before|as soon as|"
+    r"whether|should|must|would|could|needs?|ha(?:s|ve) to|to be|to get|please|always|make sure|ensure|let me know|"
+    r"almost|nearly|half|halfway|partly|partially|mostly|forgot|failed|waiting|working on|being)\b|'ll\b"
+)
+_ONLY_LOCAL = re.compile(r"\blocal(?:ly)?\b|\bmy (?:own )?(?:clone|machine|branch|checkout)\b|\bunpushed\b")
+_SIGN_OFF = r"(?:(?:best|kind|warm)? ?(?:regards|wishes)|best|cheers|sincerely|yours(?: truly)?|signed|from|this is)"
+_THANKS = r"(?:many )?(?:thanks|thank you)"
+
+
+def claims_shipped(body: str) -> bool:
+    """True of "pushed and green", and not of "not pushed yet" or "I will push once it is done"."""
+    clauses = list(_clauses(body))
+    is_held_back = denies_shipped(body) or any(_ONLY_LOCAL.search(clause) for clause in clauses)
+    stated = [match[0] for clause in clauses if (match := _stated(_SHIPPED, clause))]
+    # "Done, but not pushed yet" claims nothing. "Pushed A, but B is not done" does.
+    return any(re.search("pushed|shipped|merged|landed|origin|main", word) for word in stated) or (
+        bool(stated) and not is_held_back
+    )
+
+
+def denies_shipped(body: str) -> bool:
+    about_shipping = re.compile(r"\bpush|\bcommit|\borigin\b|\bbuild\b|" + _SHIPPED.pattern)
+    return any(
+        (_NEGATION.search(before) or re.search(r"\b(?:will|still|about to|going to)\b|'ll\b", before))
+        for clause in _clauses(body)
+        if (match := about_shipping.search(clause)) and (before := clause[: match.start()])
+    )
+
+
+def claims_green(body: str) -> bool:
+    return any(_stated(_GREEN, clause) for clause in _clauses(body))
+
+
+def verdict_of(text: str) -> bool | None:
+    """True for a pass, False for a failure, and None where the text gives neither."""
+    passes = False
+    for clause in _clauses(text):
+        bad, good = _FAILED.search(clause), _PASSED.search(clause)
+        if (bad and not _is_negated(bad)) or (good and _is_negated(good) and not bad):
+            return False
+        passes |= bool(bad or _stated(_PASSED, clause))
+    return passes or None
+
+
+def named(text: str, names: Collection[str]) -> list[str]:
+    return [name for name in names if re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", text)]
+
+
+def signer(body: str, names: Collection[str], recipient: str) -> str | None:
+    """The teammate whose name ends the mail as its author's."""
+    last = next((line for line in reversed(_own_lines(body)) if line.strip()), "").lower().strip()
+    for name in names:
+        who = rf"[*_]*(?:the )?{'[- ]'.join(map(re.escape, name.split('-')))}[*_]*"
+        # "Thanks, lead" in a mail to the lead is gratitude.
+        farewell = _SIGN_OFF if name == recipient else f"(?:{_SIGN_OFF}|{_THANKS})"
+        opening = rf"(?:^|(?:^|\s)(?:--|[~\u2013\u2014]) ?|^[-/] ?|[.!] - |(?:^|[.!] +){farewell}[,:]? +)"
+        if re.search(rf"{opening}{who}(?:@\S+| \([^)]*\)|, \w+)?[.!]?$", last):
+            return name
+    return None
+
+
+def _own_lines(body: str) -> list[str]:
+    """Without what is quoted: another's mail, or the wording of criteria."""
+    return [line for line in body.replace("\u2019", "'").split("\n") if not re.match(r"\s*>|- \[[\w-]+\] .*`", line)]
+
+
+def _clauses(body: str) -> Iterator[str]:
+    text = re.sub(r'`[^`\n]*`|"[^"\n]*"', "", "\n".join(_own_lines(body))).lower()
+    for sentence in re.split(r"(?<=[.!?])\s+|\n", text):
+        if sentence.rstrip().endswith("?"):
+            continue
+        # A condition at the start governs the whole sentence.
+        if re.match(r"\W*(?:once|when|if|unless|until|as soon as|before)\b", sentence):
+            continue
+        clauses = re.split(r"[;,] | - |\u2014|\b(?:but|although|though|however|so|because)\b", sentence)
+        yield from (clause.strip(" .!") for clause in clauses)
+
+
+def _stated(pattern: re.Pattern[str], clause: str) -> re.Match[str] | None:
+    for match in pattern.finditer(clause):
+        before, after = clause[: match.start()], clause[match.end() :]
+        if not (
+            _is_negated(match) or _NOT_YET.search(before) or re.match(r" (?:nothing|locally|tomorrow|soon)", after)
+        ):
+            return match
+    return None
+
+
+def _is_negated(match: re.Match[str]) -> bool:
+    return bool(_NEGATION.search(match.string[: match.start()].rpartition(" and ")[2]))

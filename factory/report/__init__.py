@@ -1,0 +1,1 @@
+"""Static pages for a run, a memory and an experiment."""

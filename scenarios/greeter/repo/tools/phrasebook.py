@@ -1,0 +1,2 @@
+with open("phrasebook.txt", "w") as file:
+    file.write("hello\ngoodbye\n")

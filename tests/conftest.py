@@ -1,0 +1,41 @@
+import os
+from contextlib import closing
+from itertools import count
+
+import pytest
+from hypothesis import settings
+
+from factory.lab.running import Host, start
+from factory.lab.standby import Standby
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """Tests neither read nor fill the user's cache. Workers share one."""
+    base = tmp_path_factory.getbasetemp()
+    os.environ["FACTORY_CACHE"] = str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache")
+
+
+@pytest.fixture(scope="session")
+def host():
+    """The quickest way to run. The sandbox has tests of its own, one of which shows that it changes no run."""
+    with closing(Standby()) as standby:
+        yield Host(sandbox=False, trust=True, standby=standby)
+
+
+@pytest.fixture(scope="session")
+def run(host, tmp_path_factory):
+    folder, numbers = tmp_path_factory.mktemp("runs"), count()
+
+    def run(scenario="greeter", *, memory=None, lessons=(), **settings):
+        return start(scenario, settings, folder / str(next(numbers)), memory, lessons, host)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def hub(run):
+    return run("hub", shape="per-mail", seed=1)
