@@ -28,9 +28,7 @@ def test_roles_alternate_after_one_system_message():
     assert roles == ["system", "user", "assistant", "user", "assistant", "user"]
 
 
-@pytest.mark.parametrize(
-    "content", ['{"tool": "bash", "arguments": {"comm', '{"tool": "bash", "arguments": 1}']
-)
+@pytest.mark.parametrize("content", ['{"tool": "bash", "arguments": {"comm', '{"tool": "bash", "arguments": 1}'])
 def test_broken_json_is_a_malformed_call(content):
     assert AS_JSON.read(content) == ("", (ToolCall("", "bash", {}, malformed=content),))
 

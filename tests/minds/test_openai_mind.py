@@ -23,9 +23,7 @@ def llama_server(tools):
     return {"/v1/models": {"data": [{"id": "m.gguf", "owned_by": "llamacpp"}]}, "/props": properties}
 
 
-@pytest.mark.parametrize(
-    "fault", [error(429, "slow down"), error(503, "loading"), error(200, "upstream"), DROP]
-)
+@pytest.mark.parametrize("fault", [error(429, "slow down"), error(503, "loading"), error(200, "upstream"), DROP])
 def test_a_passing_fault_is_retried(fault):
     with scripted(fault, fault, completion("hi")) as (url, requests):
         assert ask(url) == Reply("hi", (), 10, 2)

@@ -44,9 +44,7 @@ def test_a_mind_sees_and_says_the_same_over_http():
         remote = OpenAIMind(url)
 
         @settings(derandomize=True, max_examples=40, deadline=None)
-        @given(
-            st.text(min_size=1), st.dictionaries(st.text(), st.text() | st.integers()), st.integers(0, 10**6)
-        )
+        @given(st.text(min_size=1), st.dictionaries(st.text(), st.text() | st.integers()), st.integers(0, 10**6))
         def check(text, arguments, tokens):
             past = Message("assistant", (Text(text), ToolCall("p", "bash", arguments, output=text)))
             exchange["reply"] = Reply(text, (ToolCall("n", "bash", arguments),), tokens, tokens // 2)

@@ -65,9 +65,7 @@ def test_a_prompt_past_the_window_is_an_overflow(spec):
 
 def test_a_window_that_fills_while_generating_is_an_overflow_and_the_output_limit_is_not(spec):
     numbers = {"type": "array", "items": {"type": "integer"}, "minItems": 100}
-    endless = Tool(
-        "count", "Count.", {"type": "object", "properties": {"n": numbers}, "required": ["n"]}, True
-    )
+    endless = Tool("count", "Count.", {"type": "object", "properties": {"n": numbers}, "required": ["n"]}, True)
     assert mind_for(spec, 8).respond(asking("Go."), [endless]).stop == "length"
     filled = mind_for(spec).respond(asking("word " * (WINDOW_TOKENS - 100)), [endless])
     assert filled.stop == "overflow"
