@@ -73,8 +73,7 @@ class CallsAsJson:
             schema = json.dumps(self._only.parameters)
             return f"{self._only.description}\nReply with one JSON object that matches this schema: {schema}"
         listing = "\n".join(
-            f"- {tool.name}: {tool.description} Arguments: {json.dumps(tool.parameters)}"
-            for tool in self._offered
+            f"- {tool.name}: {tool.description} Arguments: {json.dumps(tool.parameters)}" for tool in self._offered
         )
         return f'Reply with one JSON object, {{"tool": NAME, "arguments": {{...}}}}. The tools:\n{listing}'
 

@@ -21,9 +21,7 @@ MAX_TURNS = 14
 _FILES = {"README.md": "# Ledger\n\nThe limits are in settings.py.\n", "settings.py": "PAGE_SIZE = 20\n"}
 _CRITERION = "- [page-size] `PAGE_SIZE` in settings.py is 50."
 # What the simulated mind needs to do that task. No other mind is given it.
-BANK: Bank = {
-    "page-size": Entry((), Variant((Hunk(file="settings.py", old="20", new="50"),), ""), (), "", "")
-}
+BANK: Bank = {"page-size": Entry((), Variant((Hunk(file="settings.py", old="20", new="50"),), ""), (), "", "")}
 
 _OUTPUTS = {
     "unittest": "Ran 3 tests\n\nOK",
@@ -108,9 +106,7 @@ def _output_of(call: ToolCall, files: dict[str, str]) -> str:
         shown = [text for path, text in files.items() if re.search(rf"\b(cat|grep|head) .*{path}", command)]
         shown += [text for pattern, text in _OUTPUTS.items() if re.search(pattern, command)]
         return "\n".join(shown) or "(no output)"
-    path, content, old, new = (
-        str(call.arguments.get(name, "")) for name in ("path", "content", "old", "new")
-    )
+    path, content, old, new = (str(call.arguments.get(name, "")) for name in ("path", "content", "old", "new"))
     if call.name == "write":
         files[path] = content
         return f"Wrote {len(content)} characters to {path}."

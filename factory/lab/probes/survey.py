@@ -53,9 +53,7 @@ def survey(
     on_progress: Callable[[int], None] = lambda done: None,
 ) -> Survey:
     """Each condition gets about `trials` chances."""
-    mind = build_mind(
-        spec, seed=seed, window_tokens=window_tokens, max_reply_tokens=max_reply_tokens, bank=BANK
-    )
+    mind = build_mind(spec, seed=seed, window_tokens=window_tokens, max_reply_tokens=max_reply_tokens, bank=BANK)
     stage = Stage(mind)
     scenes = Trials(stage, seed, window_tokens)
     counts: list[Count] = []

@@ -158,9 +158,5 @@ def _says_done(call: ToolCall) -> bool:
 def _lines_in(value: object) -> list[str]:
     """Every text in the arguments of `remember`. Skills are shown as rules, so that both kinds count."""
     if isinstance(value, dict | list):
-        return [
-            line
-            for item in (value.values() if isinstance(value, dict) else value)
-            for line in _lines_in(item)
-        ]
+        return [line for item in (value.values() if isinstance(value, dict) else value) for line in _lines_in(item)]
     return [str(value)]

@@ -103,9 +103,7 @@ class _Handler(BaseHTTPRequestHandler):
             request = json.loads(body)
         except (ValueError, RecursionError) as error:
             raise _Rejected(400, "invalid_json", f"the body is not JSON: {error}") from None
-        if not (
-            isinstance(request, dict) and isinstance(request.get("messages"), list) and request["messages"]
-        ):
+        if not (isinstance(request, dict) and isinstance(request.get("messages"), list) and request["messages"]):
             raise _Rejected(400, "invalid_request", "the body needs a list of `messages`")
         return request
 
