@@ -78,13 +78,10 @@ def _check_can_write(out: Path) -> None:
 def _print(result: Survey, out: Path) -> None:
     say(f"mind: {result.mind}\n")
     observed = [
-        (_CONDITIONS[c.probe].format(**vars(c)), f"{c.hits}/{c.chances}", _interval(c.rate))
-        for c in result.conditions
+        (_CONDITIONS[c.probe].format(**vars(c)), f"{c.hits}/{c.chances}", _interval(c.rate)) for c in result.conditions
     ]
     say(table([("the mind", "times", "95% interval"), *observed]) + "\n")
-    fitted = [
-        (name, f"{e.value:.4g}", _interval(e)) for name, e in (result.parameters | result.speed).items()
-    ]
+    fitted = [(name, f"{e.value:.4g}", _interval(e)) for name, e in (result.parameters | result.speed).items()]
     say(table([("parameter", "value", "95% interval"), *fitted]) + "\n")
     say(f"Not measured: {', '.join(result.unmeasured)}.")
     say(f"Use it with: factory run hub --mind simulated:{out}")
