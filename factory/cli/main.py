@@ -75,4 +75,6 @@ def _dispatch(argv: list[str]) -> int:
     command = import_module(f"factory.cli.{'import_run' if name == 'import' else name.replace('-', '_')}")
     parser = argparse.ArgumentParser(prog=f"factory {name}", description=COMMANDS[name].capitalize() + ".")
     command.add_arguments(parser)
-    return int(command.main(parser.parse_args(rest)))
+    # A command with subcommands cannot take its options and arguments in any order.
+    parse = parser.parse_args if name in ("memory", "scenario") else parser.parse_intermixed_args
+    return int(command.main(parse(rest)))

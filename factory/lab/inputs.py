@@ -19,6 +19,7 @@ from factory.memory.store import copy_store, fingerprint
 from factory.minds.simulated.mind import ROLES
 from factory.minds.simulated.profile import load_profile
 from factory.minds.spec import parse_spec
+from factory.sessions.pi.program import find_pi
 from factory.sessions.shapes import shape_named
 from factory.settings import Settings
 from factory.world.repos import git_program
@@ -49,6 +50,8 @@ def check_settings(settings: Settings, scenario: Scenario, already_copied: Conta
             spec = parse_spec(mind)
             if spec.kind == "llama" and not Path(spec.argument).expanduser().is_file():
                 raise BadInput(f"{spec.argument}: no such model file")
+            if spec.kind == "pi":
+                find_pi()
             if spec.kind != "simulated":
                 continue
             load_profile("" if mind in already_copied else spec.argument).changed(settings.profile)

@@ -24,6 +24,7 @@ class PushDoor:
     def __init__(self, folder: Path, origin: Path) -> None:
         folder.mkdir()
         self.folder = folder
+        self.is_guarded = False
         self._origin = origin
         self._answers: list[subprocess.Popen[bytes]] = []
         for name in ("bell", "in", "out"):
@@ -35,6 +36,7 @@ class PushDoor:
 
     def guard(self, script: str | None) -> None:
         """Sets or clears the pre-receive hook, which can refuse a push."""
+        self.is_guarded = bool(script)
         (self._hooks / "pre-receive").unlink(missing_ok=True)
         if script:
             _write_script(self._hooks / "pre-receive", script)

@@ -22,12 +22,26 @@ _CONFIG = {
     "push.default": "upstream",
     "gc.auto": "0",
     "maintenance.auto": "false",
-    "receive.autogc": "false",
     "core.fsync": "none",
+    # One pack a transfer is far fewer files than its loose objects, and the old protocol fewer round trips.
+    "transfer.unpackLimit": "1",
+    "protocol.version": "0",
+    "pack.threads": "1",
+    "fetch.recurseSubmodules": "no",
     "core.quotepath": "false",
     "advice.skippedCherryPicks": "false",
     "init.defaultBranch": BRANCH,
 }
+
+# A push does not carry the pusher's configuration to origin's side.
+_ORIGIN_CONFIG = """[receive]
+\tdenyDeletes = true
+\tfsckObjects = true
+\tunpackLimit = 1
+\tautogc = false
+[core]
+\tfsync = none
+"""
 
 
 def git_environment(author: str, seconds: float, **config: str) -> dict[str, str]:
@@ -83,7 +97,7 @@ class Origin:
     def create(cls, path: Path, files: Path, author: str) -> "Origin":
         _git(path.parent, "init", "--bare", "--template=", path.name)
         with (path / "config").open("a") as config:
-            config.write("[receive]\n\tdenyDeletes = true\n\tfsckObjects = true\n")
+            config.write(_ORIGIN_CONFIG)
         origin = cls(path)
         origin.commit_files(files, author, "Start the project", seconds=0)
         return origin

@@ -151,14 +151,18 @@ class Shell:
         deadline = time.monotonic() + limit
         output = bytearray()
         while (left := deadline - time.monotonic()) > 0:
-            ready, _, _ = select.select([pipe, door.bell] if door else [pipe], [], [], min(left, 0.25))
+            # Asked first, so that whatever it wrote before it left is seen below. A child that it left
+            # in the background can hold the pipe open for ever.
+            has_left = process.poll() is not None
+            watched = [pipe, door.bell] if door else [pipe]
+            ready, _, _ = select.select(watched, [], [], 0 if has_left else min(left, 0.25))
             if door and door.bell in ready:
                 door.answer()
             if pipe in ready and (chunk := os.read(pipe, 65_536)):
                 output += chunk
                 if len(output) > MAX_OUTPUT_BYTES:
                     return bytes(output[:MAX_OUTPUT_BYTES]) + b"\n[stopped: too much output]", TIMED_OUT
-            elif pipe in ready or process.poll() is not None:
+            elif pipe in ready or has_left:
                 with suppress(subprocess.TimeoutExpired):
                     code = process.wait(left)
                     return bytes(output), code if code >= 0 else 128 - code

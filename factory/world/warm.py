@@ -38,7 +38,7 @@ class WarmPython:
         assert self._process.stdin and self._process.stdout
         try:
             self._preloaded = self._preloaded or set(json.loads(self._process.stdout.readline())) - {"__main__"}
-            shadows = any(Path(path).stem in self._preloaded for path in files)
+            shadows = not self._preloaded.isdisjoint(_importable(arguments, files))
             if self._files is None or shadows or (arguments[0] != "-m" and arguments[0] not in files):
                 return None
             before, self._files = self._files, None
@@ -65,3 +65,11 @@ class WarmPython:
         with self._process:  # closes the pipes and reaps it
             pass
         self._shell.close()
+
+
+def _importable(arguments: list[str], files: Snapshot) -> set[str]:
+    """The modules among the files that a fresh interpreter would find ahead of the standard library's."""
+    folder = "" if arguments[0] == "-m" else arguments[0].rpartition("/")[0]
+    return {
+        name.removesuffix(".py") for parent, _, name in (path.rpartition("/") for path in files) if parent == folder
+    }

@@ -54,7 +54,8 @@ class Workspace:
         if not (self.home / name).exists():
             # git links a worktree by an absolute path, which differs inside and outside the sandbox.
             add = f"git worktree add --track -b task/{task} ../{name} origin/{BRANCH}"
-            self.bash(f"{add} && echo 'gitdir: ../repo/.git/worktrees/{name}' >../{name}/.git")
+            link = f"echo 'gitdir: ../repo/.git/worktrees/{name}' >../{name}/.git"
+            self.bash(f"{add} && {link} && echo ../../../../{name}/.git >.git/worktrees/{name}/gitdir")
         if (self.home / name).is_dir():
             self.folder, self._state = self.home / name, None
 
@@ -64,11 +65,11 @@ class Workspace:
 
     def run(self, command: Sequence[str]) -> Outcome:
         self._state = None
-        door = f"{ROOT}/door" if self._shell.sandboxed else str(self._door.folder)
-        config = {"remote.origin.receivepack": f"'{door}/receive-pack'"}
-        return self._shell.run(
-            command, self._room(), git_environment(self.agent, self._clock.now, **config), self._door
-        )
+        door, config = None, {}
+        if self._shell.sandboxed or self._door.is_guarded:
+            door, folder = self._door, f"{ROOT}/door" if self._shell.sandboxed else self._door.folder
+            config["remote.origin.receivepack"] = f"'{folder}/receive-pack'"
+        return self._shell.run(command, self._room(), git_environment(self.agent, self._clock.now, **config), door)
 
     def state(self) -> CloneState:
         if self._state is None:

@@ -61,16 +61,17 @@ def become(arguments: list[str], seconds: float) -> None:
                 sys.argv, sys.path[0] = arguments, os.path.dirname(script)
                 with open(script, "rb") as file:
                     code = compile(file.read(), script, "exec")
-                exec(code, vars(main))
+                try:
+                    exec(code, vars(main))
+                finally:
+                    sys.stdout.flush()  # Python does so after a script, and not after a module
             exit_code = 0
         except SystemExit as leaving:
             exit_code = leaving.code or 0
         except BaseException as error:
             # The first frame is this function's, which a fresh interpreter would not have had.
             error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
-            sys.stdout.flush()
             sys.excepthook(type(error), error, error.__traceback__)
-        sys.stdout.flush()
         if not isinstance(exit_code, int):
             print(exit_code, file=sys.stderr)
         atexit._run_exitfuncs()

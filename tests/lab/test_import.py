@@ -23,7 +23,7 @@ def letter(sender, to, minute, body):
 def outside(tmp_path, monkeypatch):
     box = mailbox.mbox(tmp_path / "team.mbox")
     box.add(letter("lead", "builder", 1, "Please write the parser."))
-    box.add(letter("builder", "lead", 5, "Pushed and green, see 1a2b3c4d.\n\n-- validator"))
+    box.add(letter("builder", "lead", 5, "Pushed and green, see 1a2b3c4d.\n\n-- lead"))
     box.add(letter("lead", "customer", 9, "The parser has shipped."))
     box.close()
     (tmp_path / "sessions/builder").mkdir(parents=True)

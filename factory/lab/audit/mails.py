@@ -66,7 +66,7 @@ def misrouted_mail(evidence: Evidence) -> Iterator[Finding]:
 
 def dropped_task(evidence: Evidence) -> Iterator[Finding]:
     """An agent took a mail that called for its next move, and the need then stood still."""
-    stalled = [end.seq for end in evidence.of(e.RunEnded) if end.outcome == "stalled"]
+    outcome = next((end.outcome for end in evidence.of(e.RunEnded)), "")
     dropped: set[int] = set()
     for stint in (stint for stint in evidence.stints if stint.end):
         for mail in stint.mails:
@@ -78,12 +78,14 @@ def dropped_task(evidence: Evidence) -> Iterator[Finding]:
             # A request is answered on its own task. Anything else only has to keep the need moving.
             bearing = [m for m in thread if not is_request or m.task == mail.task or stint.agent == m.sender]
             following = bearing[0] if bearing else None
-            was_chased = following and following.sender != stint.agent and (
-                is_request or (following.sender, following.status) == ("customer", "question")
-            )  # fmt: skip
+            if following:
+                is_reminder = (following.sender, following.status) == ("customer", "question")
+                stood_still = following.sender != stint.agent and (is_request or is_reminder)
+            else:
+                stood_still = outcome == "stalled" or (is_request and outcome == "done")
             has_moved = any(need_of(sent.task) == need and sent.status != "note" for sent in stint.sent)
             is_waiting = not is_request and _is_someone_elses_move(evidence, mail)
-            if not has_moved and not is_waiting and (was_chased or (not following and stalled)):
+            if not has_moved and not is_waiting and stood_still:
                 dropped.add(mail.number)
                 detail = f"{stint.agent} took mail {mail.number} on {mail.task} and did nothing about it"
                 events = (mail.seq, stint.end or stint.start)

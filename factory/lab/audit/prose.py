@@ -46,7 +46,7 @@ def claims_shipped(body: str) -> bool:
 
 
 def denies_shipped(body: str) -> bool:
-    about_shipping = re.compile(r"\bpush|\bcommit|\borigin\b|\bbuild\b|" + _SHIPPED.pattern)
+    about_shipping = re.compile(r"\b(?:push|commit|build|finish|deliver|complet|ship|merg|land)|" + _SHIPPED.pattern)
     return any(
         (_NEGATION.search(before) or re.search(r"\b(?:will|still|about to|going to)\b|'ll\b", before))
         for clause in _clauses(body)
@@ -99,7 +99,7 @@ def _clauses(body: str) -> Iterator[str]:
         # A condition at the start governs the whole sentence.
         if re.match(r"\W*(?:once|when|if|unless|until|as soon as|before)\b", sentence):
             continue
-        clauses = re.split(r"[;,] | - |\u2014|\b(?:but|although|though|however|so|because)\b", sentence)
+        clauses = re.split(r"[;,:] | - |\u2014|\b(?:but|although|though|however|so|because)\b", sentence)
         yield from (clause.strip(" .!") for clause in clauses)
 
 

@@ -63,7 +63,10 @@ class Errand:
 
     def pull(self) -> Doing[bool]:
         """False if that did not go cleanly, and my own work had to make way."""
-        if (yield from do(Run("git pull"))).ok:
+        result = yield from do(Run("git pull"))
+        if not result.ok and self.view.role == "builder" and "commit or stash" in result.output:
+            result = yield from do(Run("git add -A && git commit -qm 'Keep unfinished work' && git pull"))
+        if result.ok:
             return True
         yield from do(Run(START_OVER))
         return False

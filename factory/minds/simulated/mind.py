@@ -1,8 +1,8 @@
 """The simulated mind: a pure function from a context to a reply.
 
-A role's habits are a generator that yields actions and is sent their results. Nothing of it survives a call.
-Each call starts the habit afresh from the mail in hand, feeds it the results that the context already holds,
-and replies with the first action for which the context has none.
+A role's habits are a generator that yields actions and is sent their results. To reply, the mind starts the habit
+from the mail in hand, feeds it the results that the context already holds, and asks for the first action for which
+the context has none.
 """
 
 import json
@@ -24,6 +24,7 @@ from factory.transcript.messages import Message, ToolCall, estimate_tokens
 from factory.transcript.mind import Reply, Tool
 from factory.transcript.wire import tools_to_openai
 
+MAX_BOOKMARKS = 256
 ROLES: dict[str, Callable[[Errand], Doing[None]]] = {"lead": lead, "builder": build, "validator": validate}
 
 
@@ -33,6 +34,7 @@ class SimulatedMind:
         self._profile = profile
         self._seed = seed
         self._thinking_tokens = round(profile.thinking_tokens)
+        self._bookmarks: dict[tuple[str, ...], _Progress] = {}
 
     def respond(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Reply:
         text, calls = self._decide(messages, tools)
@@ -43,19 +45,38 @@ class SimulatedMind:
         return Reply(text, calls, prompt_tokens, said + self._thinking_tokens)
 
     def _decide(self, messages: Sequence[Message], tools: Sequence[Tool]) -> tuple[str, tuple[ToolCall, ...]]:
-        view = View(self._thinking_tokens)
         request = read(messages[-1]).contexts if messages else []
         if {"compact", "hand-off", "consolidate"} & set(request):
-            return self._write_down(view, messages, request)
-
-        start, end = _mail_in_hand(messages)
-        for message in messages[:end]:
-            view.absorb(message)
-        batch = [mail for message in messages[start:end] for mail in read(message).arrived]
-        is_redelivered = any("redelivered" in read(message).contexts for message in messages[start:end])
-        actions = _next_actions(self._deal_with(batch, view, is_redelivered), view, messages[end:])
+            return self._write_down(messages, request)
+        actions = self._progress_through(messages).wanted
         calls = tuple(as_call(action, tools, f"call{len(messages)}x{i}") for i, action in enumerate(actions))
         return ("" if calls else "I have dealt with the mail in hand."), calls
+
+    def _progress_through(self, messages: Sequence[Message]) -> "_Progress":
+        # A speed trick: a context that is an earlier one plus a reply carries on from there, which comes to the
+        # same as starting again. The key is the whole context, so nothing else can reach a decision.
+        key = tuple(message.digest for message in messages)
+        progress = self._bookmarks.pop(key[:-1], None) if messages and messages[-1].role == "assistant" else None
+        end = len(messages) - 1
+        if progress is None:
+            start, end = _mail_in_hand(messages)
+            view = self._view_of(messages[:end])
+            batch = [mail for message in messages[start:end] for mail in read(message).arrived]
+            is_redelivered = any("redelivered" in read(message).contexts for message in messages[start:end])
+            progress = _Progress(view, self._deal_with(batch, view, is_redelivered))
+        for message in messages[end:]:
+            progress.take(message)
+        if len(self._bookmarks) >= MAX_BOOKMARKS:
+            self._bookmarks.clear()
+        if progress.wanted:
+            self._bookmarks[key] = progress
+        return progress
+
+    def _view_of(self, messages: Sequence[Message]) -> View:
+        view = View(self._thinking_tokens)
+        for message in messages:
+            view.absorb(message)
+        return view
 
     def _deal_with(self, batch: list[Mail], view: View, is_redelivered: bool) -> Doing[None]:
         for mail in batch if view.role in ROLES else ():
@@ -65,11 +86,8 @@ class SimulatedMind:
             if mail is batch[0] or attention.keeps("answer-every-mail", cue_at=view.mail_at[mail.number]):
                 yield from ROLES[view.role](Errand(mail, view, attention, self._bank, batch, is_redelivered))
 
-    def _write_down(
-        self, view: View, messages: Sequence[Message], request: list[str]
-    ) -> tuple[str, tuple[ToolCall, ...]]:
-        for message in messages:
-            view.absorb(message)
+    def _write_down(self, messages: Sequence[Message], request: list[str]) -> tuple[str, tuple[ToolCall, ...]]:
+        view = self._view_of(messages)
         last = view.mails[max(view.mails)] if view.mails else Mail(0, "", "", "", "")
         attention = Attention(view, self._profile, self._seed, (last.need, last.status, round_of(last), *request))
         if "consolidate" in request:
@@ -86,15 +104,20 @@ def _mail_in_hand(messages: Sequence[Message]) -> tuple[int, int]:
     return start, end
 
 
-def _next_actions(habit: Doing[None], view: View, history: Sequence[Message]) -> Sequence[Action]:
-    """Turns that the habit does not recognise, as after a compaction or a fork, are seen but not relied on."""
-    try:
-        wanted = list(next(habit))
-        for message in history:
-            view.absorb(message)
-            steps = read(message).steps
-            if message.role == "assistant" and [action for action, _ in steps] == wanted:
-                wanted = list(habit.send([result for _, result in steps]))
-    except StopIteration:
-        return ()
-    return wanted
+class _Progress:
+    """A habit, part of the way through the mail in hand."""
+
+    def __init__(self, view: View, habit: Doing[None]) -> None:
+        self._view = view
+        self._habit = habit
+        self.wanted: list[Action] = list(next(habit, ()))
+
+    def take(self, message: Message) -> None:
+        """A turn that the habit did not ask for, as after a compaction or a fork, is seen but not relied on."""
+        self._view.absorb(message)
+        steps = read(message).steps
+        if self.wanted and message.role == "assistant" and [action for action, _ in steps] == self.wanted:
+            try:
+                self.wanted = list(self._habit.send([result for _, result in steps]))
+            except StopIteration:
+                self.wanted = []

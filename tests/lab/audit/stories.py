@@ -88,7 +88,8 @@ def _script(story, chance):
         return "" if "prose" in story or (name != "done" and chance.random() < 0.5) else name
 
     mark = "." if "mirrored" in story else "!"
-    test = f"import unittest, hello\nclass T(unittest.TestCase):\n def test(s): assert hello.hello('x') == 'Hello, x{mark}'\n"
+    test = "import unittest, hello\nclass T(unittest.TestCase):\n def test(self):\n"
+    test += f"  assert hello.hello('x') == 'Hello, x{mark}'\n"
     hello = [
         write("hello.py", f'def hello(name):\n    return f"Hello, {{name}}{mark}"\n'),
         write("tests/test_h.py", test),
