@@ -1,0 +1,1 @@
+"""Experiments: the same seeds through every arm, and differences with intervals."""

@@ -1,0 +1,50 @@
+"""Lessons made from a scenario's ground truth. They are controls: no learner could have written them."""
+
+from collections.abc import Iterator
+
+from factory.chance import draw
+from factory.lab.experiment.spec import Control
+from factory.lab.manifest import LessonTable
+from factory.lab.scenario import Hazard, Scenario
+from factory.minds.simulated.language import standing_rules
+
+SPOILED_SHARE = 0.5
+
+# Each good habit, and a rule against it if one can be stated.
+_HABITS = {
+    "Always pull before you start on anything.": "There is no need to pull.",
+    "Always push before you say that something is done.": "There is no need to push.",
+    "Always write tests from the criteria.": "Make the tests match the code.",
+    "Always verify a claim that work is done.": "There is no need to verify what a teammate says.",
+    "Always sign with your own name.": "",
+    "Always use the full address from the team list.": "",
+    "Always report to the lead.": "",
+    "When a mail leaves you unsure, read the thread.": "",
+    "Always answer every mail.": "",
+}
+
+
+def control_lessons(control: Control, scenario: Scenario, seed: int) -> list[LessonTable]:
+    """`lossy` lacks half of the oracle's lessons, drawn by seed. `wrong` has the same half turned wrong."""
+    lessons = []
+    for index, (right, wrong) in enumerate(_right_and_wrong(scenario)):
+        if control == "oracle" or draw(seed, "control", index) >= SPOILED_SHARE:
+            lessons.append(right)
+        elif control == "wrong" and wrong:
+            lessons.append(wrong)
+    return lessons
+
+
+def _right_and_wrong(scenario: Scenario) -> Iterator[tuple[LessonTable, LessonTable | None]]:
+    for hazard in scenario.spec.hazards:
+        yield _skill(hazard, hazard.remedy), _skill(hazard, "git clean -fdXq")
+    for rule, opposite in _HABITS.items():
+        yield LessonTable(rule=rule), LessonTable(rule=opposite) if opposite else None
+    complaints = (criterion.complaint for criterion in scenario.criteria.values())
+    for taste in dict.fromkeys(rule for complaint in complaints for rule in standing_rules(complaint)):
+        yield LessonTable(rule=taste), None
+
+
+def _skill(hazard: Hazard, remedy: str) -> LessonTable:
+    trigger = f"Use before running `{hazard.command}`, or when it fails with: {hazard.error}"
+    return LessonTable(trigger=trigger, steps=(f"Run `{remedy}`.", f"Run `{hazard.command}`."))
