@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--mind", metavar="SPEC", help="the mind of every arm")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of every arm")
     parser.add_argument("--from", dest="start", metavar="RUN@EVENT", help="fork every arm from here")
-    parser.add_argument("--keep", choices=("all", "first", "failed"), help="which seeds' run folders to keep")
+    parser.add_argument("--keep", choices=("some", "all", "first", "failed"), help="which seeds' run folders to keep")
     parser.add_argument("--workers", type=int, metavar="N", help="local processes; by default, one for each core")
     parser.add_argument("--scheduler", default="", metavar="ADDRESS", help="run on this Dask cluster")
     parser.add_argument("--dry-run", action="store_true", help="estimate the cost, and write nothing")

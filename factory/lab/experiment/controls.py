@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from factory.chance import draw
 from factory.lab.experiment.spec import Control
 from factory.lab.manifest import LessonTable
-from factory.lab.scenario import Hazard, Scenario
+from factory.lab.scenario import Scenario
 from factory.minds.simulated.language import standing_rules
 
 SPOILED_SHARE = 0.5
+_FALSE_REMEDY = "git clean -fdXq"
 
 # Each good habit, and a rule against it if one can be stated.
 _HABITS = {
@@ -36,8 +37,12 @@ def control_lessons(control: Control, scenario: Scenario, seed: int) -> list[Les
 
 
 def _right_and_wrong(scenario: Scenario) -> Iterator[tuple[LessonTable, LessonTable | None]]:
-    for hazard in scenario.spec.hazards:
-        yield _skill(hazard, hazard.remedy), _skill(hazard, "git clean -fdXq")
+    # One skill for each check, so that a later hazard's remedy comes after one that would undo it.
+    for command in dict.fromkeys(hazard.command for hazard in scenario.spec.hazards):
+        hazards = [hazard for hazard in scenario.spec.hazards if hazard.command == command]
+        errors = "".join(f", or when it fails with: {hazard.error}" for hazard in hazards)
+        trigger = f"Use before running `{command}`{errors}"
+        yield _skill(trigger, *(hazard.remedy for hazard in hazards), command), _skill(trigger, _FALSE_REMEDY, command)
     for rule, opposite in _HABITS.items():
         yield LessonTable(rule=rule), LessonTable(rule=opposite) if opposite else None
     complaints = (criterion.complaint for criterion in scenario.criteria.values())
@@ -45,6 +50,5 @@ def _right_and_wrong(scenario: Scenario) -> Iterator[tuple[LessonTable, LessonTa
         yield LessonTable(rule=taste), None
 
 
-def _skill(hazard: Hazard, remedy: str) -> LessonTable:
-    trigger = f"Use before running `{hazard.command}`, or when it fails with: {hazard.error}"
-    return LessonTable(trigger=trigger, steps=(f"Run `{remedy}`.", f"Run `{hazard.command}`."))
+def _skill(trigger: str, *commands: str) -> LessonTable:
+    return LessonTable(trigger=trigger, steps=tuple(f"Run `{command}`." for command in commands))

@@ -115,7 +115,7 @@ def make_plan(name: str | Path, staged: Path, overrides: Overrides) -> Plan:
         changes["sensitivity"] = {"profiles": overrides.profiles, "seeds": spec.sensitivity.seeds}
     spec = validate(spec.model_dump() | changes, ExperimentFile, "the command line")
     try:
-        factors = {_key(factor): _levels(_key(factor), levels) for factor, levels in spec.factors.items()}
+        factors = {factor: _levels(factor, levels) for factor, levels in _undotted(spec.factors)}
         _check_size(spec, math.prod(map(len, factors.values())))
         planner = _Planner(spec, Stage(staged, path.parent), path.parent == EXPERIMENTS)
         arms = {arm.name: arm for arm in planner.arms(factors, overrides.settings)}
@@ -226,6 +226,15 @@ def _check_setup(setup: Setup, source: str, *, is_fork: bool) -> None:
         raise BadInput(f"{source}: `without` needs a `memory` or `trained_on` to forget from")
 
 
+def _undotted(factors: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
+    """TOML reads `shapes.lead = [...]` as a table that holds a list."""
+    for factor, given in factors.items():
+        if isinstance(given, Mapping) and given and all(isinstance(values, list) for values in given.values()):
+            yield from ((f"{_key(factor)}.{inner}", values) for inner, values in given.items())
+        else:
+            yield _key(factor), given
+
+
 def _levels(factor: str, given: object) -> dict[str, dict[str, Any]]:
     """Each level's name, and what it sets."""
     if isinstance(given, list):
@@ -236,10 +245,7 @@ def _levels(factor: str, given: object) -> dict[str, dict[str, Any]]:
         if any(not name or "," in name for name, _ in levels):
             raise BadInput(f"factors.{factor}: a level needs a name, with no comma in it")
     else:
-        raise BadInput(
-            f"factors.{factor}: must be a list of values, or a table of levels that are each a table of settings. "
-            'A dotted setting needs quotes, as in "shapes.lead" = [...]'
-        )
+        raise BadInput(f"factors.{factor}: must be a list of values, or a table of levels that each hold settings")
     if not levels:
         raise BadInput(f"factors.{factor}: has no levels")
     if twice := [name for name, count in Counter(name for name, _ in levels).items() if count > 1]:

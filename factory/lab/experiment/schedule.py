@@ -7,7 +7,7 @@ from pathlib import Path
 from factory.lab.experiment import sensitivity
 from factory.lab.experiment.metrics import AUDITED
 from factory.lab.experiment.plan import Plan, PlannedArm
-from factory.lab.experiment.spec import HeadlineTable
+from factory.lab.experiment.spec import SOME_RUNS, HeadlineTable
 from factory.lab.experiment.trial import Trial
 
 
@@ -44,4 +44,5 @@ class Schedule:
 
     def _trial(self, arm: PlannedArm, seed: int) -> Trial:
         spec = self._plan.spec
-        return Trial(arm.recipe, seed, keep=spec.keep == "all" or (spec.keep == "first" and seed == spec.first_seed))
+        kept = {"all": spec.seeds, "some": max(SOME_RUNS // len(self._owners), 1), "first": 1, "failed": 0}
+        return Trial(arm.recipe, seed, keep=seed - spec.first_seed < kept[spec.keep])

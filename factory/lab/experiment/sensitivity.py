@@ -34,12 +34,15 @@ def is_swept(plan: Plan) -> bool:
     return bool(plan.spec.sensitivity.profiles) and all(arm.is_simulated for arm in plan.arms.values())
 
 
+def profiles(count: int) -> list[dict[str, float]]:
+    return [{name: round(float(v), 4) for name, v in zip(PLAUSIBLE, row, strict=True)} for row in _hypercube(count)]
+
+
 def trials_of(plan: Plan, arm: PlannedArm, *, audit: bool) -> list[list[Trial]]:
     """For each profile, a trial on each of its own seeds. A parameter that the arm itself sets stays as set."""
     sweep, recipe = plan.spec.sensitivity, arm.recipe
     trials = []
-    for index, values in enumerate(_profiles(sweep.profiles)):
-        profile = {name: round(float(value), 4) for name, value in zip(PLAUSIBLE, values, strict=True)}
+    for index, profile in enumerate(profiles(sweep.profiles)):
         swept = recipe.changed(settings=merged({"profile": profile}, recipe.settings), audit=audit)
         first = SEED_OFFSET + plan.spec.first_seed + index * sweep.seeds
         trials.append([Trial(swept, seed, keep=False) for seed in range(first, first + sweep.seeds)])
@@ -62,13 +65,13 @@ def analyse(differences: Sequence[float], default_difference: float, seeds_per_p
 def _influences(outcomes: Any) -> list[Influence]:
     from SALib.analyze import rbd_fast
 
-    profiles = _profiles(len(outcomes))
+    sample = _hypercube(len(outcomes))
     with warnings.catch_warnings():
         # Its bootstrap, which is not used, warns of small samples.
         warnings.simplefilter("ignore")
-        shares = rbd_fast.analyze(_PROBLEM, profiles, outcomes, M=2, num_resamples=2, seed=1)["S1"]
+        shares = rbd_fast.analyze(_PROBLEM, sample, outcomes, M=2, num_resamples=2, seed=1)["S1"]
     influences = []
-    for (name, (low, high)), column, share in zip(PLAUSIBLE.items(), profiles.T, shares, strict=True):
+    for (name, (low, high)), column, share in zip(PLAUSIBLE.items(), sample.T, shares, strict=True):
         line = stats.linregress(column, outcomes)
         crossing = -line.intercept / line.slope if line.pvalue < ALPHA / len(PLAUSIBLE) else None
         influences.append(
@@ -83,7 +86,7 @@ def _influences(outcomes: Any) -> list[Influence]:
 
 
 @cache
-def _profiles(count: int) -> Any:
+def _hypercube(count: int) -> Any:
     from SALib.sample import latin
 
     return latin.sample(_PROBLEM, count, seed=1)

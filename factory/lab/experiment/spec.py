@@ -14,6 +14,8 @@ from factory.userfiles import Record
 
 MAX_ARMS = 1_000
 MAX_RUNS = 200_000
+# `some` keeps the earliest seeds' folders, up to this many.
+SOME_RUNS = 600
 
 Control = Literal["oracle", "lossy", "wrong"]
 
@@ -62,7 +64,7 @@ class ExperimentFile(Record):
     curves: bool = False
     winners: str = Field(default="", description="The factor whose best level is mapped.")
     audit: bool = Field(default=False, description="Count findings even if no metric needs them.")
-    keep: Literal["all", "first", "failed"] = "all"
+    keep: Literal["some", "all", "first", "failed"] = "some"
     sensitivity: SweepTable = SweepTable()
 
 
