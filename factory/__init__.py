@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from factory.api import Result, run
     from factory.errors import BadInput, Interrupted
     from factory.lab.audit.finding import Check, Finding
+    from factory.learner.passage import Passage
+    from factory.memory.lessons import Claim
     from factory.sessions.shapes import SessionState, Shape
     from factory.transcript.messages import Message, ToolCall
     from factory.transcript.mind import Mind, Reply, Tool
@@ -17,10 +19,12 @@ if TYPE_CHECKING:
 __all__ = [
     "BadInput",
     "Check",
+    "Claim",
     "Finding",
     "Interrupted",
     "Message",
     "Mind",
+    "Passage",
     "Reply",
     "Result",
     "SessionState",
@@ -35,6 +39,8 @@ _HOMES = {
     "api": ("Result", "run"),
     "errors": ("BadInput", "Interrupted"),
     "lab.audit.finding": ("Check", "Finding"),
+    "learner.passage": ("Passage",),
+    "memory.lessons": ("Claim",),
     "sessions.shapes": ("SessionState", "Shape"),
     "transcript.messages": ("Message", "ToolCall"),
     "transcript.mind": ("Mind", "Reply", "Tool"),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import groupby
 
 from factory.lab.scenario import Change, Criterion, Need, Scenario
 from factory.lab.scoring import Scorer
@@ -27,6 +28,7 @@ class Customer:
         self._over = {need: world.clock.event() for need in self._needs}
         self._outstanding: dict[str, None] = {}
         self._abandoned: list[str] = []
+        self._delivered_as: dict[str, str] = {}
         self._read: set[int] = set()
         self._complaints: Counter[str] = Counter()
         self._reminders: Counter[str] = Counter()
@@ -57,6 +59,14 @@ class Customer:
             else:
                 world.end("done", "every need was delivered")
 
+    def score(self) -> dict[str, bool]:
+        """The hidden tests' verdict on every criterion that counts."""
+        head, met = self._world.origin.head, {}
+        delivered = self._delivered_as if self._scenario.spec.scored_at == "delivery" else {}
+        for commit, names in groupby(self.criteria, lambda name: delivered.get(self.criteria[name], head)):
+            met.update(self._scorer.met(commit, names))
+        return met
+
     def _intend(self, plan: Process[None]) -> None:
         def carry_out() -> Process[None]:
             yield from plan
@@ -74,9 +84,10 @@ class Customer:
         if world.ending:
             return
         self._before_need(need)
-        if need.upstream:
-            folder = self._scenario.folder / need.upstream
-            world.origin.commit_files(folder, CUSTOMER, "Update the project's conventions", world.clock.now)
+        if need.upstream or need.upstream_removes:
+            folder = self._scenario.folder / need.upstream if need.upstream else None
+            message = "Update the project's conventions"
+            world.origin.commit_files(folder, CUSTOMER, message, world.clock.now, need.upstream_removes)
             world.note_push(CUSTOMER)
         world.log.emit(NeedArrived(need=need.id, title=need.title, criteria=[c.id for c in need.criteria]))
         self._write(need, "need", [need.request.strip(), "", *_quoted(need.criteria)])
@@ -98,6 +109,7 @@ class Customer:
         need = self._needs[mail.need]
         if mail.status == "closed" and mail.task in self._outstanding:
             del self._outstanding[need.id]
+            self._delivered_as[need.id] = self._world.origin.head
             self._world.log.emit(NeedDelivered(need=need.id, origin=self._world.origin.head))
             self._try_out(need)
         elif mail.status == "question" or (not mail.status and "?" in mail.body):

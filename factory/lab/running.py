@@ -1,7 +1,7 @@
 """Starting a run, and finishing one that was cut short."""
 
 import shutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -16,6 +16,7 @@ from factory.lab.manifest import Amendment, LessonTable, Manifest, read_amendmen
 from factory.lab.scenario import Scenario, load_scenario
 from factory.lab.simulation import Execution, execute
 from factory.lab.standby import Standby
+from factory.lab.toolchain import environments_for
 from factory.lab.voices import is_simulated, mind_label
 from factory.settings import Settings
 from factory.transcript.mind import MindUnavailable
@@ -63,8 +64,7 @@ def start(
     inputs.check_settings(settings, scenario)
     if memory and not memory.is_dir():
         raise BadInput(f"{memory}: no such memory folder")
-    is_bundled = scenario.folder.parent == SCENARIOS.resolve()
-    execution = host.execution(is_harmless=is_bundled and not memory and is_simulated(settings))
+    execution = host.execution(is_harmless=is_bundled(scenario) and not memory and is_simulated(settings))
     folder = make_folder(out or free_name(f"{scenario.spec.name}-{Path(settings.shape).stem}-{settings.seed}"))
     try:
         inputs.stage(folder, scenario, memory)
@@ -116,15 +116,17 @@ def again(run: RunFolder, host: Host) -> Execution:
     """How to execute a stored run, which may be someone else's."""
     if run.manifest.imported:
         raise BadInput(f"{run.path}: an imported run has no recorded replies, so it cannot be executed")
-    stages = [run.settings_at(at) for at in (-1, *(a.at for a in read_amendments(run.path)))]
-    outside = [name for settings in stages for name in _outside_the_sandbox(settings)]
-    if outside and not host.trust:
+    if (outside := beyond_the_sandbox(run)) and not host.trust:
         raise BadInput(
-            f"{run.path}: the run uses {', '.join(dict.fromkeys(outside))}, which no sandbox holds.\n"
+            f"{run.path}: the run uses {', '.join(outside)}, which no sandbox holds.\n"
             "If the run is yours, or you have read its inputs/named/, pass --trust."
         )
     outputs = {(e.session, e.call): e.output for e in run.events if isinstance(e, ToolRan)}
     return replace(host.execution(), earlier=run.path, earlier_outputs=outputs)
+
+
+def is_bundled(scenario: Scenario) -> bool:
+    return scenario.folder.parent == SCENARIOS.resolve()
 
 
 def make_folder(path: Path) -> Path:
@@ -160,15 +162,24 @@ def _defaults_of(scenario: Scenario) -> Settings:
     settings = scenario.default_settings()
     single = {key: located(getattr(settings, key)) for key in ("shape", "mind", "extractor")}
     tables = {key: {k: located(v) for k, v in getattr(settings, key).items()} for key in ("shapes", "minds")}
-    return settings.model_copy(update={**single, **tables})
+    return settings.model_copy(update={**single, **tables, "toolchain": environments_for(scenario.spec.checks)})
 
 
-def _outside_the_sandbox(settings: Settings) -> Iterable[str]:
-    named = (
-        settings.shape,
-        *settings.shapes.values(),
-        settings.mind,
-        *settings.minds.values(),
-        settings.extractor,
-    )
-    return [*filter(split_file_reference, named), *settings.toolchain]
+def beyond_the_sandbox(run: RunFolder) -> list[str]:
+    """A run's own Python files, and the folders that it asks to see and would not be shown anyway."""
+    named: list[str] = []
+    for at in (-1, *(amendment.at for amendment in read_amendments(run.path))):
+        settings = run.settings_at(at)
+        named += [
+            settings.shape,
+            *settings.shapes.values(),
+            settings.mind,
+            *settings.minds.values(),
+            settings.extractor,
+        ]
+    return [*dict.fromkeys(filter(split_file_reference, named)), *unusual_toolchain(run)]
+
+
+def unusual_toolchain(run: RunFolder) -> list[str]:
+    usual = environments_for(run.scenario.spec.checks) if run.scenario else ()
+    return [folder for folder in run.settings_at(-1).toolchain if folder not in usual]

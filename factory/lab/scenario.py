@@ -38,6 +38,8 @@ class Criterion(Record):
     text: OneLine
     test: str = Field(default="", description="Takes the place of `{tests}` in `hidden_command`.")
     hidden: str = Field(default="hidden", description="The folder that is laid over a checkout to test it.")
+    fixes: tuple[str, ...] = Field(default=(), description="For the reader: the tests that it makes pass.")
+    tolerates: tuple[str, ...] = Field(default=(), description="Tests that may fail: flaky or already broken.")
     complaint: str = Field(default="", description="What the customer writes if it is delivered unmet.")
     replaces: Name | None = Field(default=None, description="An earlier criterion that no longer counts.")
 
@@ -60,6 +62,7 @@ class Need(Record):
     after: Name | None = Field(default=None, description="A need that must be over before this one arrives.")
     at_seconds: Seconds = Field(default=0, description="From the start, or from the end of `after`.")
     upstream: str = Field(default="", description="A folder of files that the customer pushes first.")
+    upstream_removes: tuple[str, ...] = Field(default=(), description="Files that this push deletes.")
     criteria: tuple[Criterion, ...] = ()
     changes: tuple[Change, ...] = ()
     answers: tuple[Answer, ...] = ()
@@ -103,6 +106,7 @@ class ScenarioFile(Record):
         default=False, description="Its Python commands read only the working files, so may be cached."
     )
     hidden_command: str = Field(default="{tests}", description="Exits 0 if all the `{tests}` pass.")
+    scored_at: Literal["end", "delivery"] = Field(default="end", description="Which origin a need is scored on.")
     prepare: tuple[str, ...] = Field(default=(), description="Run in a checkout before hidden tests.")
     settings: dict[str, Any] = Field(default={}, description="This scenario's defaults for any setting.")
     team: tuple[Teammate, ...] = DEFAULT_TEAM

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from factory.lab.failures import failing_tests
 from factory.lab.scenario import Criterion, Scenario
 from factory.world.repos import Origin
 from factory.world.shell import Outcome, Room, Shell
@@ -50,8 +51,8 @@ def judge(
     def settle(group: Sequence[Criterion]) -> dict[str, bool]:
         outcome = run(spec.hidden_command.replace("{tests}", " ".join(c.test for c in group)))
         if outcome.exit_code == 0 or len(group) == 1:
-            return {criterion.id: outcome.exit_code == 0 for criterion in group}
-        # Only an exit code is a verdict. The output just suggests which tests to try on their own.
+            return {criterion.id: failing_tests(outcome) <= set(criterion.tolerates) for criterion in group}
+        # The output only suggests which tests to try on their own.
         suspects = [c for c in group if re.search(rf"{re.escape(c.test)}\b", outcome.output)] or list(group)
         others = [criterion for criterion in group if criterion not in suspects]
         parts = [[suspect] for suspect in suspects] + [others] * bool(others)

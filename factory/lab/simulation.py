@@ -139,8 +139,7 @@ class Simulation:
         for agent in self._agents.values():
             agent.retire()
         self._learning.finish()
-        met = self._scorer.met(world.origin.head, self._customer.criteria)
-        world.log.emit(events.Scored(origin=world.origin.head, met=met))
+        world.log.emit(events.Scored(origin=world.origin.head, met=self._customer.score()))
         ledgers = {name: agent.desk.ledger for name, agent in self._agents.items()}
         ledgers["learner"] = self._learning.ledger
         world.log.emit(

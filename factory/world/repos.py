@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -144,14 +145,17 @@ class Origin:
         with GitConfigParser(target / ".git" / "config", read_only=False) as config:
             config.set_value('remote "origin"', "url", ORIGIN_FROM_CLONE)
 
-    def commit_files(self, folder: Path, author: str, message: str, seconds: float) -> None:
+    def commit_files(
+        self, folder: Path | None, author: str, message: str, seconds: float, removed: Sequence[str] = ()
+    ) -> None:
         """Commits a folder's files over the branch, as someone outside the team would push them."""
         index = pygit2.Index()
         parents = [] if self.repository.head_is_unborn else [self.head]
         for parent in parents:
             index.read_tree(self.repository[parent].peel(pygit2.Tree))
-        for path in sorted(folder.rglob("*")):
-            name = path.relative_to(folder)
+        for gone in (name for name in removed if name in index):
+            index.remove(gone)
+        for path, name in sorted((path, path.relative_to(folder)) for path in folder.rglob("*")) if folder else ():
             if path.is_symlink():
                 content, mode = os.fsencode(path.readlink()), FileMode.LINK
             elif path.is_file() and not {".git", "__pycache__"} & set(name.parts):
@@ -166,10 +170,10 @@ class Origin:
 
     def export(self, commit: str, target: Path) -> None:
         """Writes a commit's files, with no filter, hook or attribute having a say."""
-        _write_tree(self.repository[commit].peel(pygit2.Tree), target)
+        write_tree(self.repository[commit].peel(pygit2.Tree), target)
 
 
-def _write_tree(tree: pygit2.Tree, folder: Path) -> None:
+def write_tree(tree: pygit2.Tree, folder: Path) -> None:
     folder.mkdir()
     for entry in tree:
         name = entry.name or "."
@@ -177,7 +181,7 @@ def _write_tree(tree: pygit2.Tree, folder: Path) -> None:
         if name.lower() in (".", "..", ".git") or "/" in name or os.path.lexists(path):
             continue
         if isinstance(entry, pygit2.Tree):
-            _write_tree(entry, path)
+            write_tree(entry, path)
         elif isinstance(entry, pygit2.Blob) and entry.filemode == FileMode.LINK:
             path.symlink_to(os.fsdecode(entry.data))
         elif isinstance(entry, pygit2.Blob):

@@ -64,6 +64,9 @@ class Shell:
             (programs / name).symlink_to(program)
         self._prefix = Path(sys.base_prefix).resolve()
         installed = [self._prefix, git.parent.parent, *map(Path, toolchain)]
+        # A virtual environment's interpreter is a link to one that is installed elsewhere.
+        linked = [Path(folder, "bin/python") for folder in toolchain]
+        installed += [link.resolve().parent.parent for link in linked if link.exists()]
         self._mounts = [Mount(p, str(p)) for p in installed if not p.is_relative_to("/usr") and p != Path("/")]
         self._mounts.append(Mount(programs, f"{ROOT}/bin"))
         own = f"{ROOT}/bin" if sandboxed else str(programs)

@@ -14,7 +14,7 @@ from factory.lab.audit.evidence import Evidence
 from factory.lab.audit.finding import Check, Cost, Finding
 from factory.lab.comparison import unplanned_faults
 from factory.lab.folder import RunFolder
-from factory.lab.running import Host
+from factory.lab.running import Host, unusual_toolchain
 from factory.lab.scoring import Scorer
 from factory.lab.standby import Standby
 from factory.lab.voices import is_simulated
@@ -147,8 +147,8 @@ def _cost(evidence: Evidence, finding: Finding) -> Cost:
 @contextmanager
 def _scorer_for(run: RunFolder, host: Host) -> Iterator[Scorer | None]:
     """Hidden tests run over code that may be anyone's, so with no sandbox they are left out unless allowed."""
-    settings = run.settings_at()
-    is_allowed = (not host.sandbox or sandbox.is_available()) and (host.trust or not settings.toolchain)
+    settings = run.settings_at().changed({"toolchain": run.settings_at(-1).toolchain})
+    is_allowed = (not host.sandbox or sandbox.is_available()) and (host.trust or not unusual_toolchain(run))
     if not run.scenario or not run.origin or not is_allowed:
         yield None
         return

@@ -22,7 +22,7 @@ class Hunk(Record):
     old: str = ""
     new: str = ""
     delete: bool = Field(default=False, description="Removes the file instead.")
-    base64: bool = Field(default=False, description="`new` is a binary file's whole content, in base64.")
+    executable: bool = Field(default=False, description="For a file that it creates.")
 
     @field_validator("file")
     @classmethod
@@ -33,8 +33,6 @@ class Hunk(Record):
         text = files.get(self.file)
         if self.delete or text is None:
             return self.delete and text is None
-        if self.base64:
-            return True
         # A hunk that only removes text leaves `new` there both before and after.
         return self.new in text and (self.old in self.new or self.old not in text)
 

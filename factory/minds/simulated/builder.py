@@ -61,7 +61,7 @@ def _work(errand: Errand, criteria: list[str], wrong: list[str], attempt: int) -
     for fix in range(1, MAX_FIXES + 2) if attempt or errand.attention.keeps("run-checks") else ():
         result = yield from run_checks(errand, attempt * 10 + fix)
         is_green = result.ok
-        failing = [name for name, entry in errand.bank.items() if entry.is_named_in(result.output)]
+        failing = [name for name in built if errand.bank[name].is_named_in(result.output)]
         if is_green or not failing or fix > MAX_FIXES:
             break
         for criterion in failing:
@@ -91,19 +91,20 @@ def _write(errand: Errand, criterion: str, attempt: int, *, redo: bool, chain: S
     if not entry.preference and attention.keeps("test-from-criteria", criterion, attempt):
         reread = attention.interprets(criterion, entry, "test", attempt)
         test = reread.test if reread is entry.right else test
-    changes = [*map(_as_action, hunks), *([Write(entry.test_file, test)] if entry.test_file else [])]
+    changes = [action for hunk in hunks for action in _as_actions(hunk)]
+    changes += [Write(entry.test_file, test)] if entry.test_file and test else []
     for start in range(0, len(changes), 16):
         yield changes[start : start + 16]
     return True
 
 
-def _as_action(hunk: Hunk) -> Action:
+def _as_actions(hunk: Hunk) -> list[Action]:
     file = shlex.quote(hunk.file)
     if hunk.delete:
-        return Run(f"rm -f -- {file}")
-    if hunk.base64:
-        return Run(f'mkdir -p "$(dirname -- {file})" && echo {shlex.quote(hunk.new)} | base64 -d >{file}')
-    return Edit(hunk.file, hunk.old, hunk.new) if hunk.old else Write(hunk.file, hunk.new)
+        return [Run(f"rm -f -- {file}")]
+    if hunk.old:
+        return [Edit(hunk.file, hunk.old, hunk.new)]
+    return [Write(hunk.file, hunk.new), *[Run(f"chmod -- +x {file}")] * hunk.executable]
 
 
 def _commit(criteria: list[str]) -> Doing[None]:

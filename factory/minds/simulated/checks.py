@@ -79,9 +79,9 @@ def _get_past(errand: Errand, check: str, failure: Result) -> Doing[Result]:
     relevant = [line for line in recalled.output.split("\n") if any(word in line.lower() for word in rare)]
     if result := (yield from _try(quoted_commands("\n".join(relevant))[:2], tried, check, error)):
         return result
-    for path in _most_promising(hits.output):
+    for path in most_promising(hits.output):
         text = (yield from errand.read_files([path]))[path] or ""
-        if result := (yield from _try(_commands_near(rare, text), tried, check, error)):
+        if result := (yield from _try(commands_near(rare, text), tried, check, error)):
             yield from _share(errand)
             return result
     return failure
@@ -99,14 +99,14 @@ def _try(commands: list[str], tried: list[str], check: str, error: str) -> Doing
     return None
 
 
-def _most_promising(hits: str) -> list[str]:
+def most_promising(hits: str) -> list[str]:
     """Prose before code, then by the number of matching lines."""
     counts = re.findall(r"(?m)^(.+):(\d+)$", hits)
     ranked = sorted(counts, key=lambda hit: (not hit[0].endswith((".md", ".rst", ".txt")), -int(hit[1])))
     return [path for path, _ in ranked[:MAX_FILES_READ]]
 
 
-def _commands_near(rare: list[str], text: str) -> list[str]:
+def commands_near(rare: list[str], text: str) -> list[str]:
     """The commands quoted in each section that has one of the words."""
     sections = re.split(r"\n(?=#+ )", text) if "\n#" in text else text.split("\n\n")
     return [c for section in sections if set(rare) & set(words(section)) for c in quoted_commands(section)]

@@ -59,8 +59,8 @@ def _find_wrong(errand: Errand, criteria: list[str]) -> Doing[list[str]]:
 
 
 def _failing(errand: Errand, criteria: list[str], tests: dict[str, Variant], attempt: int) -> Doing[list[str]]:
-    if tests:
-        yield [Write(errand.bank[name].test_file, variant.test) for name, variant in tests.items()]
+    if writes := [Write(errand.bank[name].test_file, variant.test) for name, variant in tests.items() if variant.test]:
+        yield writes
     result = yield from run_checks(errand, attempt)
     return [] if result.ok else [name for name in criteria if errand.bank[name].is_named_in(result.output)]
 

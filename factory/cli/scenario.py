@@ -1,0 +1,136 @@
+import argparse
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TypeVar
+
+from factory.cli import options
+from factory.cli.figures import shown
+from factory.cli.output import say, say_json, table
+from factory.errors import BadInput
+
+T = TypeVar("T")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    new = actions.add_parser("new", help="write a small working scenario, with comments")
+    new.add_argument("folder", type=Path)
+    new.set_defaults(action=_new)
+
+    check = actions.add_parser("check", help="prove a scenario's hidden tests, patches and hazards")
+    check.add_argument("scenario", help="a bundled name or a folder")
+    check.set_defaults(action=_check)
+
+    git = actions.add_parser("from-git", help="turn a repository's commits into needs")
+    git.add_argument("repo", type=Path, help="it is only read")
+    git.add_argument("--range", required=True, metavar="A..B")
+    git.add_argument("--test", required=True, metavar="COMMAND", help="runs the project's tests from its root")
+    git.add_argument("--repeat", type=int, default=2, metavar="N", help="runs of each state, to find flaky tests")
+    git.add_argument("--timeout", type=float, default=120, metavar="SECONDS", help="for one run of the tests")
+    git.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder")
+    git.set_defaults(action=_from_git)
+
+    for command in (check, git):
+        help_text = "a folder, with a bin/ in it, that the tests may read and run from"
+        command.add_argument("--toolchain", action="append", default=[], type=Path, metavar="DIR", help=help_text)
+        options.add_host(command, stored=False)
+
+    schema = actions.add_parser("schema", help="print a JSON Schema for editors")
+    schema.add_argument("kind", nargs="?", default="scenario", choices=("scenario", "bank", "profile"))
+    schema.set_defaults(action=_schema)
+
+
+def main(args: argparse.Namespace) -> int:
+    return int(args.action(args))
+
+
+def _new(args: argparse.Namespace) -> int:
+    from factory.bundled import SCENARIOS
+    from factory.lab.running import make_folder
+
+    folder = make_folder(args.folder)
+    shutil.copytree(SCENARIOS / "greeter", folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    say(f"Wrote {shown(folder)}. Read its scenario.toml, then try:")
+    say(f"  factory scenario check {shown(folder)}\n  factory run {shown(folder)}")
+    return 0
+
+
+def _check(args: argparse.Namespace) -> int:
+    from factory.lab.authoring.proof import prove
+    from factory.lab.scenario import load_scenario
+
+    claims = []
+    for claim in prove(load_scenario(args.scenario), options.host_from(args), _toolchain(args)):
+        claims.append(claim)
+        if not args.json:
+            mark = {True: "ok", False: "FAILS", None: "-"}[claim.holds]
+            say(
+                f"{mark:<6}{claim.subject}: {claim.text}"
+                + (f"\n      {claim.detail}" if claim.detail and not claim.holds else "")
+            )
+    failed = sum(claim.holds is False for claim in claims)
+    if args.json:
+        say_json({"ok": not failed, "claims": [asdict(c) | ({"detail": ""} if c.holds else {}) for c in claims]})
+    else:
+        say(f"\n{sum(claim.holds is True for claim in claims)} hold, and {failed} do not.")
+    return 1 if failed else 0
+
+
+def _from_git(args: argparse.Namespace) -> int:
+    from factory.lab.authoring.from_git import from_git
+    from factory.settings import Settings
+
+    if args.repeat < 1 or not args.test.strip():
+        raise BadInput("--repeat must be at least 1, and --test a command")
+    settings = Settings().changed({"toolchain": _toolchain(args), "command_timeout_seconds": args.timeout}, "--timeout")
+    host = options.host_from(args)
+    result = from_git(args.repo, args.range, args.test, args.out, host, settings, args.repeat, _with_progress)
+    if args.json:
+        say_json({"needs": result.needs, **asdict(result)})
+        return 0 if result.needs else 1
+    rows = [
+        [
+            v.commit,
+            v.title[:50],
+            f"skipped: {v.skipped}"
+            if v.skipped
+            else f"a need; tests mended: {v.tests_fixed}, wrong patches: {v.wrong_patches}",
+        ]
+        for v in result.commits
+    ]
+    say(table(rows, text_columns=3))
+    if result.flaky_tests:
+        say(f"\nFlaky, and so never counted: {', '.join(result.flaky_tests)}")
+    tests = f"{result.test_runs} test runs took {result.test_seconds:.0f} s"
+    say(f"\n{result.needs} needs from {len(rows)} commits, in {result.seconds:.0f} s, of which {tests}.")
+    if not result.needs:
+        say("Nothing was written. If the tests need programs or packages from outside /usr, give --toolchain.")
+        return 1
+    toolchain = f" --set toolchain={','.join(settings.toolchain)}" if settings.toolchain else ""
+    say(f"Try: factory run {args.out}{toolchain}")
+    return 0
+
+
+def _schema(args: argparse.Namespace) -> int:
+    from factory.lab.authoring.schemas import schema_of
+
+    say_json(schema_of(args.kind))
+    return 0
+
+
+def _toolchain(args: argparse.Namespace) -> list[str]:
+    if absent := [folder for folder in args.toolchain if not folder.is_dir()]:
+        raise BadInput(f"--toolchain {absent[0]}: no such folder")
+    return [str(folder.absolute()) for folder in args.toolchain]
+
+
+def _with_progress(commits: Sequence[T]) -> Iterable[T]:
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(
+        commits, "Trying commits", console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    )

@@ -1,0 +1,1 @@
+"""Making scenarios and proving them."""

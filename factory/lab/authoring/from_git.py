@@ -1,0 +1,161 @@
+"""Turns real commits into a scenario: the message is the request, and the tests that it mends are the criterion."""
+
+import re
+import shlex
+import shutil
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pygit2
+import tomli_w
+
+from factory.lab.authoring.history import Change, changes_between, commits_in, message_of
+from factory.lab.authoring.patches import hunks_between
+from factory.lab.authoring.trials import Trial, Trials, store
+from factory.lab.authoring.workbench import Workbench
+from factory.lab.failures import UNNAMED
+from factory.lab.running import Host, make_folder
+from factory.lab.toolchain import environments_for
+from factory.minds.simulated.bank import Hunk
+from factory.settings import Settings
+from factory.world.repos import write_tree
+
+
+@dataclass(frozen=True)
+class Verdict:
+    commit: str
+    title: str
+    skipped: str
+    tests_fixed: int
+    wrong_patches: int
+
+
+@dataclass(frozen=True)
+class Conversion:
+    commits: list[Verdict]
+    flaky_tests: list[str]
+    test_runs: int
+    test_seconds: float
+    seconds: float
+
+    @property
+    def needs(self) -> int:
+        return sum(not verdict.skipped for verdict in self.commits)
+
+
+def from_git(
+    repo: Path,
+    span: str,
+    command: str,
+    out: Path,
+    host: Host,
+    settings: Settings,
+    repeats: int = 2,
+    track: Callable[[Sequence[pygit2.Commit]], Iterable[pygit2.Commit]] = iter,
+) -> Conversion:
+    """Writes nothing if no commit can be a need. `track` sees the commits go by, for a progress bar."""
+    started = time.monotonic()
+    commits = commits_in(repo, span)
+    settings = settings.changed({"toolchain": settings.toolchain or environments_for([command])})
+    folder = make_folder(out)
+    try:
+        with ExitStack() as cleanup:
+            tried = Trials(Workbench(host, settings, cleanup, hermetic=False, is_harmless=False), command, repeats)
+            trials = [tried.of(commit) for commit in track(commits)]
+        tried.settle(trials)
+        if usable := [trial for trial in trials if not trial.skipped]:
+            name = re.sub(r"[^a-z0-9]+", "-", repo.resolve().stem.lower()).strip("-")[:64] or "project"
+            _write(folder, name, command, usable, tried.flaky - {UNNAMED})
+    finally:
+        if not (folder / "scenario.toml").exists():
+            shutil.rmtree(folder)
+    verdicts = [
+        Verdict(str(t.commit.id)[:7], message_of(t.commit)[0], t.skipped, len(t.fixes), len(t.wrong)) for t in trials
+    ]
+    return Conversion(verdicts, sorted(tried.flaky), tried.runs, tried.test_seconds, time.monotonic() - started)
+
+
+def _write(folder: Path, name: str, command: str, trials: Sequence[Trial], flaky: set[str]) -> None:
+    """Origin starts as one commit of the first need's parent, so no clone holds any of the future."""
+    start = previous = trials[0].commit.parents[0].tree
+    write_tree(start, folder / "repo")
+    for link in [path for path in (folder / "repo").rglob("*") if path.is_symlink() and path.readlink().is_absolute()]:
+        link.unlink()
+    (folder / "bank").mkdir()
+    needs: list[dict[str, Any]] = []
+    for number, trial in enumerate(trials, 1):
+        need, criterion = f"need-{number}", f"change-{number}"
+        title, request = message_of(trial.commit)
+        # What skipped commits changed, and this one's binary files, arrive from the customer.
+        between = {change.path: change for change in changes_between(previous, trial.commit.parents[0].tree)}
+        given = list((between | {change.path: change for change in trial.changes if change.is_asset}).values())
+        store(folder / "upstream" / need, given)
+        tests = [change for change in changes_between(start, trial.commit.tree) if change.is_test]
+        (folder / "hidden" / need).mkdir(parents=True)
+        store(folder / "hidden" / need, tests)
+        gone = [change.path for change in tests if not change.new]
+        table = {
+            "id": criterion,
+            "text": title,
+            "test": f"{shlex.join(['rm', '-f', '--', *gone])}; {command}" if gone else command,
+            "hidden": f"hidden/{need}",
+            "fixes": sorted(trial.fixes - {UNNAMED}),
+            "tolerates": sorted(trial.still_failing | flaky),
+        }
+        needs.append(
+            _filled(
+                id=need,
+                title=title,
+                request=request or title,
+                after=needs[-1]["id"] if needs else "",
+                upstream=f"upstream/{need}" if any(change.new for change in given) else "",
+                upstream_removes=[change.path for change in given if not change.new],
+                criteria=[_filled(**table)],
+            )
+        )
+        _dump(folder / "bank" / f"{need}.toml", {"version": 1, "criteria": {criterion: _entry(trial)}})
+        previous = trial.commit.tree
+    scenario = {"version": 1, "name": name, "checks": [command], "scored_at": "delivery", "needs": needs}
+    _dump(folder / "scenario.toml", scenario)
+
+
+def _entry(trial: Trial) -> dict[str, Any]:
+    """The right patch's visible test is the real one. A wrong patch leaves that file as it was."""
+    tests = [change for change in trial.changes if change.is_test and not change.is_asset]
+    main = max((test for test in tests if test.new), key=lambda test: _named_in(test, trial.fixes), default=None)
+    others = [
+        hunk
+        for test in tests
+        if test is not main
+        # Whole files, because the team may have left a test as it was when the real project did not.
+        for hunk in hunks_between(test.path, None, test.texts[1])
+    ]
+
+    old_test, new_test = main.texts if main else (None, None)
+
+    def variant(hunks: list[Hunk], test: str | None) -> dict[str, Any]:
+        return {"edits": [hunk.model_dump(exclude_defaults=True) for hunk in [*hunks, *others]], "test": test or ""}
+
+    return _filled(
+        test_file=main and main.path,
+        right=variant(trial.right, new_test),
+        wrong=[variant(hunks, old_test) for hunks, _ in trial.wrong],
+    )
+
+
+def _named_in(test: Change, names: Iterable[str]) -> int:
+    return sum(Path(test.path).stem in name for name in names)
+
+
+def _filled(**table: Any) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if value}
+
+
+def _dump(path: Path, table: dict[str, Any]) -> None:
+    # A multi-line TOML string cannot keep a carriage return.
+    text = tomli_w.dumps(table, multiline_strings="\\r" not in repr(table))
+    path.write_text(text, encoding="utf-8", errors="replace")

@@ -1,0 +1,52 @@
+"""A sandbox with throwaway checkouts, for trying patches against tests outside any run."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+from factory.lab.running import Host
+from factory.lab.standby import Standby
+from factory.minds.simulated.bank import Files
+from factory.settings import Settings
+from factory.userfiles import inside
+from factory.world.cache import ResultCache
+from factory.world.shell import Outcome, Room, Shell
+from factory.world.shortcut import Shortcut
+
+
+class Workbench:
+    def __init__(
+        self, host: Host, settings: Settings, cleanup: ExitStack, *, hermetic: bool, is_harmless: bool
+    ) -> None:
+        self.settings = settings
+        sandboxed = host.execution(is_harmless=is_harmless).sandboxed
+        self.shell = cleanup.enter_context(closing(Shell(lambda: self.settings, sandboxed)))
+        if hermetic and host.cache:
+            standby = host.standby or cleanup.enter_context(closing(Standby()))
+            results = cleanup.enter_context(closing(ResultCache(writable=is_harmless)))
+            self.shell.shortcut = Shortcut(results, partial(standby.python, sandboxed), lambda: self.settings)
+
+    @contextmanager
+    def folder(self) -> Iterator[Path]:
+        """A place for a checkout. It does not exist yet, and is gone afterwards."""
+        root = Path(tempfile.mkdtemp(dir=self.shell.scratch))
+        try:
+            yield root / "checkout"
+        finally:
+            shutil.rmtree(root, ignore_errors=True)
+
+    def run(self, command: str, checkout: Path) -> Outcome:
+        return self.shell.run_check(command, Room(checkout.parent, checkout, checkout))
+
+
+def write_files(checkout: Path, files: Files) -> None:
+    for name, text in sorted(files.items(), key=lambda file: file[1] is not None):
+        path = inside(checkout, name)
+        if text is None:
+            path.unlink(missing_ok=True)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode())

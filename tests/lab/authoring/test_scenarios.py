@@ -1,0 +1,166 @@
+import json
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+
+import jsonschema
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from factory.bundled import SCENARIOS
+from factory.cli.main import main
+from factory.errors import BadInput
+from factory.lab.authoring.proof import prove
+from factory.lab.authoring.schemas import MODELS, schema_of
+from factory.lab.scenario import ScenarioFile, load_scenario
+from factory.settings import Settings
+from factory.userfiles import load
+from tests.support import scenario_copy
+
+DOCS = Path(__file__).parents[3] / "docs"
+TEXT = (SCENARIOS / "greeter/scenario.toml").read_text()
+
+
+def edited(folder, file, old, new):
+    path = scenario_copy(folder) / file
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+    return folder / "scenario"
+
+
+@pytest.mark.parametrize("name", ["hub", "chores"])
+def test_the_bundled_scenarios_hold(host, name):
+    assert [claim for claim in prove(load_scenario(name), host) if not claim.holds] == []
+
+
+def test_a_new_scenario_holds(tmp_path):
+    assert main(["scenario", "new", str(tmp_path / "mine")]) == 0
+    assert main(["scenario", "check", str(tmp_path / "mine"), "--no-sandbox"]) == 0
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "broken"),
+    [
+        ("repo/bye.py", "raise Not", "return 'Goodbye, Desk.'\n    raise Not", "its hidden test fails before"),
+        ("hidden/acceptance.py", "desk!", "desk?", "its hidden test passes with the right patch"),
+        ("bank/greet.toml", "name.upper()", "name.title()", "its hidden test catches wrong patch 1"),
+        ("bank/greet.toml", '"WORLD"', '"world"', "the visible test agrees with wrong patch 1"),
+        ("bank/greet.toml", "raise NotImplementedError", "pass", "the right patch applies"),
+        ("scenario.toml", "has not been compiled", "is on fire", "bites"),
+        ("repo/tools/phrasebook.py", "phrasebook.txt", "other.txt", "its remedy works"),
+        ("repo/README.md", "`", "", "its remedy can be found from the error"),
+    ],
+)
+def test_each_way_of_breaking_a_scenario_is_caught(host, tmp_path, file, old, new, broken):
+    claims = prove(load_scenario(edited(tmp_path, file, old, new)), host)
+    assert any(claim.text == broken and claim.holds is False for claim in claims)
+
+
+def test_all_the_problems_in_a_file_are_listed_with_their_lines(tmp_path):
+    path = tmp_path / "scenario.toml"
+    path.write_text(
+        'name = "a b"\nchekcs = []\n\n[[needs]]\nid = "one"\ntitle = "One"\n\n[[needs]]\nid = "two"\ntitel = "Two"\n'
+    )
+    with pytest.raises(BadInput) as raised:
+        load(path, ScenarioFile)
+    assert [line.removeprefix(str(path)).split(" (one of")[0] for line in str(raised.value).split("\n")] == [
+        ":1: name: 'a b' must be letters, digits, hyphens and underscores",
+        ":8: needs[2].title: is missing",
+        ":10: needs[2].titel: unknown key 'titel'; did you mean 'title'?",
+        ":2: chekcs: unknown key 'chekcs'; did you mean 'checks'?",
+    ]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        b"\xef\xbb\xbf" + TEXT.replace("\n", "\r\n").encode(),
+        TEXT.encode("utf-16"),
+        TEXT.replace("\n", "  \n\n")
+        .replace("hidden_command =", "Hidden-Command =")
+        .replace('"greet"', '"Greet"')
+        .encode(),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
+    (tmp_path / "scenario.toml").write_bytes(saved)
+    assert load(tmp_path / "scenario.toml", ScenarioFile) == load_scenario("greeter").spec
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a = " + "[" * 100_000, "nested deeper"),
+        ("a." * 100_000 + "a = 1", "nested deeper"),
+        ("#" * 9_000_000, "larger than"),
+    ],
+    ids=["arrays", "keys", "size"],
+)
+def test_a_file_past_a_limit_is_refused(tmp_path, text, cause):
+    (tmp_path / "scenario.toml").write_text(text)
+    with pytest.raises(BadInput, match=cause):
+        load(tmp_path / "scenario.toml", ScenarioFile)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("scenario.toml", 'id = "greet"', 'id = "greet"\nupstream = ".."'),
+        ("scenario.toml", 'id = "say-bye"', 'id = "say-bye"\nhidden = "/"'),
+        ("scenario.toml", "# Without", '[[team]]\nname = "lead"\nrole = "lead"\nprompt = "../outside.md"\n#'),
+        ("bank/greet.toml", '"hello.py"', '"../hello.py"'),
+    ],
+)
+def test_a_path_cannot_reach_outside_the_scenario(tmp_path, file, old, new):
+    (tmp_path / "outside.md").write_text("Private.")
+    with pytest.raises(BadInput, match=r"outside its folder|inside the repository"):
+        load_scenario(edited(tmp_path, file, old, new))
+
+
+def test_nor_can_a_link(tmp_path):
+    (scenario_copy(tmp_path) / "AGENTS.md").symlink_to(tmp_path / "outside.md")
+    with pytest.raises(BadInput, match="link"):
+        load_scenario(tmp_path / "scenario")
+
+
+@given(at=st.integers(0, len(TEXT)), cut=st.integers(0, 30), junk=st.text("[]{}=\"'\n.,#1a\\\0é", max_size=6))
+def test_a_damaged_scenario_loads_or_gets_a_message(tmp_path_factory, at, cut, junk):
+    folder = tmp_path_factory.getbasetemp() / "damaged"
+    folder = folder / "scenario" if folder.exists() else scenario_copy(folder)
+    (folder / "scenario.toml").write_text(TEXT[:at] + junk + TEXT[at + cut :])
+    try:
+        assert load_scenario(folder).spec.needs
+    except BadInput as error:
+        assert str(folder) in str(error)
+
+
+values = st.recursive(
+    st.booleans() | st.floats() | st.integers() | st.text(max_size=8),
+    lambda v: st.lists(v) | st.dictionaries(st.text(max_size=3), v),
+    max_leaves=4,
+)
+
+
+@given(st.dictionaries(st.sampled_from([*Settings.model_fields, "shapes.lead", "slots.x", ""]), values, max_size=3))
+def test_any_settings_are_refused_or_survive_the_manifest(changes):
+    with suppress(BadInput):
+        settings = Settings().changed(changes)
+        assert Settings().changed(json.loads(json.dumps(settings.model_dump(mode="json")))) == settings
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_the_published_schemas_are_current(kind):
+    assert json.loads((DOCS / "schemas" / f"{kind}.json").read_text()) == schema_of(kind)
+
+
+def test_the_bundled_files_fit_the_schemas():
+    for kind, pattern in (("scenario", "*/scenario.toml"), ("bank", "*/bank/*.toml")):
+        validator = jsonschema.Draft202012Validator(schema_of(kind))
+        for path in SCENARIOS.glob(pattern):
+            validator.validate(tomllib.loads(path.read_text()))
+
+
+def test_every_setting_is_in_the_manual():
+    manual = (DOCS / "settings.md").read_text()
+    assert [name for name in Settings.model_fields if f"`{name}" not in manual] == []

@@ -1,0 +1,35 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import factory as api
+from tests.puppets import mail, play
+from tests.support import events, factory
+
+MANUAL = (Path(__file__).parents[1] / "docs/api.md").read_text()
+
+
+@pytest.fixture
+def examples(tmp_path):
+    classes = re.findall(r"(?s)```python\n(class .*?)```", MANUAL)
+    (tmp_path / "mine.py").write_text("\n".join(["import factory", *classes]))
+    return tmp_path / "mine.py"
+
+
+def test_every_public_name_exists_and_is_in_the_manual():
+    assert [name for name in api.__all__ if not (getattr(api, name) and name in MANUAL)] == []
+
+
+def test_the_manuals_mind_runs(run, examples):
+    played = run(mind=f"{examples}:Idler", max_reminders=0, learning="none")
+    assert "bye.py" in events(played, "tool")[0].output and played.summary.mind == "mine.py:Idler"
+
+
+def test_the_manuals_extractor_and_check_run(run, examples):
+    script = {"lead": [[mail("validator", "note", "greet", "TODO: FEED THE GOLDFISH")]]}
+    played = play(run, script, learning="learner", extractor=f"{examples}:Todos")
+    assert "GOLDFISH" in factory("memory", "list", "--kind", "fact", "--memory", played.path / "memory").stdout
+    audited = json.loads(factory("audit", played.path, "--check", f"{examples}:Shouting", "--json").stdout)
+    assert audited["rates"]["shouting"]["count"] == 1
