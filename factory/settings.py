@@ -80,6 +80,7 @@ class Settings(Record):
 
     learning: Literal["none", "self", "per-turn", "learner"] = "learner"
     sharing: Literal["private", "role", "team"] = "private"
+    forum: bool = False
     extractor: str = ""
     learner_trigger: Literal["commit", "sessions", "need", "idle"] = "commit"
     learner_every_sessions: Count = 5

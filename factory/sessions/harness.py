@@ -6,7 +6,7 @@ from factory.sessions.compaction import make_room
 from factory.sessions.desk import Desk
 from factory.sessions.keeping import Keeper
 from factory.sessions.session import Session, SessionOver
-from factory.sessions.toolspecs import TOOLS
+from factory.sessions.toolspecs import tools_for
 from factory.transcript.messages import Message
 from factory.world.clock import Process
 
@@ -47,7 +47,7 @@ class TurnLoop:
         raise SessionOver("stuck", lost=False)
 
     def take_turn(self, session: Session) -> Process[Message]:
-        reply = yield from self._desk.think(session, tuple(session.context), TOOLS)
+        reply = yield from self._desk.think(session, tuple(session.context), tools_for(self._desk.world.settings))
         return (yield from self._desk.act(session, reply))
 
     def end(self, session: Session) -> None:

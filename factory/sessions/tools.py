@@ -4,18 +4,19 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from factory.errors import unknown
+from factory.errors import BadInput, unknown
+from factory.memory import forum
 from factory.sessions.frame import Frame, Member
 from factory.sessions.mailbox import Mailbox, MailNotSent
-from factory.sessions.toolspecs import TOOLS
+from factory.sessions.toolspecs import tools_for
 from factory.transcript.messages import ToolCall
+from factory.transcript.mind import Tool
+from factory.world.clock import date_at
 from factory.world.shell import Outcome
 from factory.world.workspace import OutOfBounds, Workspace
 
 MAX_READ_CHARACTERS = 50_000
 RECALL_HITS = 5
-
-_SCHEMAS = {tool.name: tool.parameters for tool in TOOLS}
 
 
 class ToolError(Exception):
@@ -32,7 +33,7 @@ class Toolbox:
     def run(self, call: ToolCall, session: str) -> ToolCall:
         """The call with its output."""
         try:
-            arguments = _checked_arguments(call)
+            arguments = _checked_arguments(call, tools_for(self._frame.world.settings))
             tool: Callable[..., str | Outcome] = getattr(self, f"_{call.name}")
             result = tool(**arguments)
         except (ToolError, OutOfBounds, MailNotSent) as error:
@@ -85,6 +86,17 @@ class Toolbox:
         hits = self._frame.memory.recall(query, self._frame.owners_seen_by(self._member), RECALL_HITS)
         return "\n".join(f"- ({hit.kind}) {hit.text[:600]}" for hit in hits) or "Nothing relevant in memory."
 
+    def _read_forum(self, query: str) -> str:
+        return forum.search(self._frame.memory, query, RECALL_HITS) or "No post fits."
+
+    def _post(self, title: str, body: str, cites: str = "", corrects: str = "") -> str:
+        now, cited = date_at(self._frame.world.clock.now).isoformat(), cites.replace(",", " ").split()
+        try:
+            post = forum.publish(self._frame.memory, self._member.name, now, title, body, cited, corrects.strip())
+        except BadInput as error:
+            raise ToolError(str(error)) from None
+        return f"Posted as {post.address}."
+
     def _shortened(self, output: str, name: str) -> tuple[str, str | None]:
         """A large output goes to a file. Its ends stay in context, around a pointer."""
         limit = self._frame.world.settings.max_output_characters
@@ -95,13 +107,14 @@ class Toolbox:
         return f"{output[: limit // 4]}\n{pointer}\n{output[-(limit - limit // 4) :]}", file
 
 
-def _checked_arguments(call: ToolCall) -> dict[str, str | int]:
-    if call.name not in _SCHEMAS:
-        raise ToolError(unknown("tool", call.name, _SCHEMAS))
+def _checked_arguments(call: ToolCall, tools: Sequence[Tool]) -> dict[str, str | int]:
+    schemas = {tool.name: tool.parameters for tool in tools}
+    if call.name not in schemas:
+        raise ToolError(unknown("tool", call.name, schemas))
     if call.malformed is not None:
         raise ToolError("the arguments are not a JSON object")
-    properties = _SCHEMAS[call.name]["properties"]
-    required: Sequence[str] = _SCHEMAS[call.name]["required"]
+    properties = schemas[call.name]["properties"]
+    required: Sequence[str] = schemas[call.name]["required"]
     arguments = {name: value for name, value in call.arguments.items() if value is not None}
     for name, value in arguments.items():
         if name not in properties:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from factory.settings import Settings
 from factory.transcript.messages import ToolCall
 from factory.transcript.mind import Tool
 
@@ -46,6 +47,25 @@ TOOLS = (
     _tool("recall", "Search what was learned in earlier sessions.", query="A question or a few words."),
 )
 
+FORUM_TOOLS = (
+    _tool("read_forum", "Read the team's forum of findings.", query="A few words, or a post's address."),
+    _tool(
+        "post",
+        "Post a finding to the team's forum, under your name. It cannot be changed afterwards.",
+        {
+            "cites": {"type": "string", "description": "Addresses of posts that it builds on, with commas between."},
+            "corrects": {"type": "string", "description": "The address of a post that was wrong."},
+        },
+        title="One line.",
+        body="What you found, and how you know.",
+    ),
+)
+
+
+def tools_for(settings: Settings) -> tuple[Tool, ...]:
+    return (*TOOLS, *FORUM_TOOLS) if settings.forum else TOOLS
+
+
 _STRINGS = {"type": "array", "items": {"type": "string"}}
 _SKILL = {
     "type": "object",
@@ -70,7 +90,7 @@ _LOOKING = re.compile(
 
 def only_looks(call: ToolCall) -> bool:
     """Whether a call changes nothing and only finds something out."""
-    if call.name in ("read", "recall"):
+    if call.name in ("read", "recall", "read_forum"):
         return True
     commands = re.split(r"&&|\|\||[;|\n]", command_of(call))
     return all(_LOOKING.fullmatch(command.strip()) for command in commands)
