@@ -18,6 +18,7 @@ def main(args: argparse.Namespace) -> int:
     from factory.lab.running import Host, free_name, make_folder, start
     from factory.lab.scenario import load_scenario
     from factory.lab.standby import Standby
+    from factory.report.writing import write_report
     from factory.sessions.shapes import SHAPES
 
     load_scenario(args.scenario)
@@ -33,9 +34,10 @@ def main(args: argparse.Namespace) -> int:
             )
             for shape in SHAPES
         ]
-    first = runs[0].summary
-    say(f"{first.scenario}, seed {first.seed}, learning: {first.learning}, mind: {first.mind}\n")
-    say(side_by_side([run.summary for run in runs], list(SHAPES)))
-    say("\nOne seed is an anecdote: `factory experiment shapes` gives intervals.")
-    say(f"The runs are in {shown(out)}.")
+        first = runs[0].summary
+        say(f"{first.scenario}, seed {first.seed}, learning: {first.learning}, mind: {first.mind}\n")
+        say(side_by_side([run.summary for run in runs], list(SHAPES)))
+        say("\nOne seed is an anecdote: `factory experiment shapes` gives intervals.")
+        index = write_report([run.path for run in runs], out / "report", host)
+    say(f"The runs are in {shown(out)}. To see what happened in them, open {shown(index)}")
     return 0

@@ -1,13 +1,19 @@
 import argparse
+import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from factory.cli.narration import agents_in, narrate
 from factory.cli.output import say
 from factory.errors import BadInput, unknown
 from factory.world.events import KINDS, RunEnded, RunStarted, Stamped
+
+if TYPE_CHECKING:
+    from factory.lab.folder import RunFolder
 
 POLL_SECONDS = 0.1
 
@@ -16,27 +22,57 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, help="a run's folder")
     parser.add_argument("--agent", action="append", default=[], help="only this agent; can be repeated")
     parser.add_argument("--kind", action="append", default=[], help="only this kind of event; can be repeated")
+    parser.add_argument("--plain", action="store_true", help="one line an event, as when piped")
 
 
 def main(args: argparse.Namespace) -> int:
-    from factory.lab.manifest import read_manifest
+    from factory.lab.folder import RunFolder
 
-    read_manifest(args.run)
+    run = RunFolder(args.run)
     for kind in args.kind:
         if kind not in KINDS:
             raise BadInput(unknown("kind", kind, KINDS))
+    is_screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
     last = None
-    for last in follow(args.run):
-        if isinstance(last, RunStarted):
-            names = [*last.team, "customer", "learner"]
-            if strangers := [name for name in args.agent if name not in names]:
-                raise BadInput(unknown("agent", strangers[0], names))
-        is_wanted = (not args.kind or last.kind in args.kind) and (not args.agent or agents_in(last) & set(args.agent))
-        if (is_wanted or isinstance(last, RunStarted)) and (line := narrate(last, always=bool(args.kind))):
-            say(line)
+    with _live_view(run, args.agent) if is_screen and run.is_live and not args.plain else nullcontext(_say) as show:
+        for last in follow(args.run):
+            if isinstance(last, RunStarted):
+                scripted = run.scenario.spec.team if run.scenario else ()
+                names = {*last.team, *(teammate.name for teammate in scripted), "customer", "learner"}
+                if strangers := [name for name in args.agent if name not in names]:
+                    raise BadInput(unknown("agent", strangers[0], names))
+            is_wanted = (not args.kind or last.kind in args.kind) and (
+                not args.agent or agents_in(last) & {*args.agent}
+            )
+            show(last, narrate(last, always=bool(args.kind)) if is_wanted or isinstance(last, RunStarted) else None)
     if not isinstance(last, RunEnded):
         print(f"The run was cut short. `factory resume {args.run}` finishes it.", file=sys.stderr)
     return 0
+
+
+def _say(_: Stamped, line: str | None) -> None:
+    if line:
+        say(line)
+
+
+@contextmanager
+def _live_view(run: "RunFolder", agents: Sequence[str]) -> Iterator[Callable[[Stamped, str | None], None]]:
+    from rich.console import Console
+    from rich.live import Live
+
+    from factory.cli.live_view import LiveView, TeamState
+
+    settings, console = run.settings_at(), Console()
+    team = TeamState(has_learner=settings.learning == "learner")
+    view = LiveView(team, console, settings.window_tokens, agents)
+
+    def show(event: Stamped, line: str | None) -> None:
+        team.notice(event)
+        if line:
+            view.lines.append(line)
+
+    with Live(view, console=console, refresh_per_second=1 / POLL_SECONDS):
+        yield show
 
 
 def follow(folder: Path) -> Iterator[Stamped]:

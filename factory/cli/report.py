@@ -1,0 +1,33 @@
+import argparse
+from pathlib import Path
+
+from factory.cli import options
+from factory.cli.figures import shown
+from factory.cli.output import say, say_json
+from factory.errors import BadInput
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("sources", nargs="+", type=Path, metavar="FOLDER", help="a run, an experiment, a memory, or runs to compare")
+    add("--out", type=Path, metavar="DIR", help="a new folder; by default one under runs/")
+    add("--runs", type=int, default=1, metavar="N", help="how many runs of an experiment's arm get pages; default 1")
+    options.add_host(parser, stored=True)
+
+
+def main(args: argparse.Namespace) -> int:
+    from contextlib import closing
+    from dataclasses import replace
+
+    from factory.lab.standby import Standby
+    from factory.report.writing import write_report
+
+    if args.runs < 0:
+        raise BadInput(f"--runs {args.runs}: must be 0 or more")
+    with closing(Standby()) as standby:
+        index = write_report(args.sources, args.out, replace(options.host_from(args), standby=standby), args.runs)
+    if args.json:
+        say_json({"index": str(index)})
+    else:
+        say(f"Open {shown(index)}")
+    return 0

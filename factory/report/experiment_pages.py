@@ -1,0 +1,79 @@
+"""The pages of an experiment, down to the runs behind each figure."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from factory.lab.experiment.metrics import shown
+from factory.lab.experiment.results import TABLE, Results, Row, read_results, read_rows
+from factory.lab.folder import RunFolder
+from factory.lab.running import Host
+from factory.report import experiment_plots as draw
+from factory.report.plots import Plot, publish
+from factory.report.run_pages import RunReport
+from factory.report.site import Link, Site
+from factory.userfiles import inside
+
+_TABS = (Link("Answer", "index.html"), Link("Metrics", "metrics.html"))
+
+
+@dataclass(frozen=True)
+class MetricPage:
+    name: str
+    page: str
+    means: Plot
+    contrasts: Plot | None
+    winners: list[Plot]
+
+
+def write_experiment(site: Site, folder: Path, host: Host, runs_an_arm: int) -> None:
+    results, rows = read_results(folder), list(read_rows(folder))
+    shutil.copyfile(folder / TABLE, site.folder / TABLE)
+    arms = {arm.name: f"arm-{number}.html" for number, arm in enumerate(results.arms, 1)}
+
+    def page(name: str, template: str, **values: object) -> None:
+        site.page(name, f"experiment/{template}", results=results, arms=arms, tabs=_TABS, shown=shown, **values)
+
+    for number, arm in enumerate(results.arms, 1):
+        own, runs = [row for row in rows if row.arm == arm.name], {}
+        for row in _worth_showing(own, folder)[:runs_an_arm]:
+            name = f"arm-{number}-seed-{row.seed}"
+            RunReport(RunFolder(inside(folder, row.folder)), host).write(site.below(name, results.name))
+            runs[row.folder] = f"{name}/index.html"
+        page(arms[arm.name], "arm.html", arm=arm, rows=own, runs=runs)
+    measured = [name for name in results.compared if all(name in arm.means for arm in results.arms)]
+    metrics = [_metric_page(site, results, name, number) for number, name in enumerate(measured, 1)]
+    for metric in metrics:
+        page(metric.page, "metric.html", metric=metric)
+    page("metrics.html", "metrics.html", metrics=metrics)
+    curved = dict.fromkeys(curve.metric for curve in sorted(results.curves, key=lambda c: c.metric not in measured[:1]))
+    page(
+        "index.html",
+        "overview.html",
+        chief=metrics[0] if metrics else None,
+        curves={name: publish(site, f"curve-{n}", draw.curves_plot(results, name)) for n, name in enumerate(curved, 1)},
+        sensitivities=[
+            (headline, publish(site, f"sensitivity-{number}", draw.sensitivity_plot(results, headline)))
+            for number, headline in enumerate(results.headlines, 1)
+            if headline.sensitivity
+        ],
+    )
+
+
+def _worth_showing(rows: Sequence[Row], folder: Path) -> list[Row]:
+    """The runs that are still there, those that failed first."""
+    kept = (row for row in rows if row.folder and (inside(folder, row.folder) / "manifest.json").is_file())
+    return sorted(kept, key=lambda row: (row.outcome in ("done", "stopped"), row.seed))
+
+
+def _metric_page(site: Site, results: Results, name: str, number: int) -> MetricPage:
+    maps = (winners for winners in results.winner_maps if winners.metric == name)
+    is_contrasted = any(contrast.metric == name for contrast in results.contrasts)
+    return MetricPage(
+        name,
+        f"metric-{number}.html",
+        publish(site, f"means-{number}", draw.means_plot(results, name)),
+        publish(site, f"contrasts-{number}", draw.contrasts_plot(results, name)) if is_contrasted else None,
+        [publish(site, f"winners-{number}-{n}", draw.winners_plot(results, each)) for n, each in enumerate(maps, 1)],
+    )

@@ -1,0 +1,41 @@
+"""A matplotlib SVG as a page shows it: in the page's own colours, beside a file to download."""
+
+import re
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from factory.report.site import Site
+
+_STYLED = re.compile(r'(?<= style=")[^"<>]*')
+# A black fill is left unsaid by matplotlib, and is inherited from the stylesheet.
+_THEME = {
+    "#000000": "var(--ink)",
+    "#ffffff": "var(--card)",
+    "#cccccc": "var(--line)",
+    "#666666": "var(--quiet)",
+    "#dddddd": "var(--line)",
+    "#0072b2": "var(--work)",
+}
+_COLOUR = re.compile("|".join(_THEME))
+_TAG = re.compile(r"<[^<>]+>")
+_NAMES = re.compile(r'( id="|href="#|url\(#)')
+_PREAMBLE = re.compile(r"<metadata>.*?</metadata>|<style.*?</style>", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Plot:
+    file: str
+    inline: Markup
+
+
+def publish(site: Site, name: str, svg: str) -> Plot:
+    """matplotlib escapes the text that it draws, so only its own tags are markup."""
+    site.file(f"{name}.svg", svg)
+
+    def themed(tag: re.Match[str]) -> str:
+        # Several plots share a page, and so must not share ids.
+        renamed = _NAMES.sub(rf"\g<1>{name}-", tag[0])
+        return _STYLED.sub(lambda style: _COLOUR.sub(lambda colour: _THEME[colour[0]], style[0]), renamed)
+
+    return Plot(f"{name}.svg", Markup(_TAG.sub(themed, _PREAMBLE.sub("", svg[svg.index("<svg") :]))))

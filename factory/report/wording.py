@@ -1,0 +1,54 @@
+"""Figures and names as pages show them."""
+
+from collections.abc import Callable
+
+from factory.transcript.messages import ToolCall
+
+
+def clock(seconds: float) -> str:
+    whole = int(seconds)
+    return f"{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}"
+
+
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if seconds < 59.5:
+        return f"{seconds:.0f}s"
+    return f"{minutes // 60:,}h {minutes % 60:02}m" if minutes >= 60 else f"{minutes}m"
+
+
+def compact(number: float) -> str:
+    if number >= 999_500:
+        return f"{number / 1e6:,.1f}M"
+    return f"{number / 1e3:.3g}k" if number >= 1000 else f"{number:.0f}"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def gist(text: str, length: int = 140) -> str:
+    line = " ".join(text[: 4 * length].split())
+    return line if len(line) <= length else line[: length - 3] + "..."
+
+
+def call_gist(call: ToolCall) -> str:
+    return gist(str(next(iter(call.arguments.values()), "")), 100)
+
+
+def call_arguments(call: ToolCall) -> str:
+    return call.malformed or "\n".join(f"{name}: {value}" for name, value in call.arguments.items())
+
+
+FILTERS: dict[str, Callable[..., str]] = {
+    "clock": clock,
+    "duration": duration,
+    "compact": compact,
+    "counted": counted,
+    "gist": gist,
+    "call_gist": call_gist,
+    "call_arguments": call_arguments,
+    "grouped": "{:,.0f}".format,
+    "share": "{:.0%}".format,
+    "category": lambda name: name.replace("reorienting", "re-orienting"),
+}
