@@ -5,6 +5,7 @@ import re
 import tomllib
 import types
 import typing
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -86,7 +87,9 @@ def validate(table: object, model: type[R], source: str, text: str = "") -> R:
     try:
         return model.model_validate(table)
     except ValidationError as error:
-        problems = [_describe(problem, model, source, text) for problem in error.errors()]
+        # A list whose items were all refused is also reported as too short, which would mislead.
+        found = [problem for problem in error.errors() if problem["type"] != "too_short" or not problem["input"]]
+        problems = [_describe(problem, model, source, text) for problem in found or error.errors()]
         raise BadInput("\n".join(dict.fromkeys(problems))) from None
 
 
@@ -111,7 +114,7 @@ def _parse_toml(text: str, path: Path) -> dict[str, Any]:
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
-        raise BadInput(f"{path}: not valid TOML: {error}") from None
+        raise BadInput(f"{path}: not valid TOML: {error}{_hint(text, str(error))}") from None
     level: list[Any] = [table]
     for _ in range(MAX_NESTING):
         nested = [value for value in level if isinstance(value, dict | list)]
@@ -121,11 +124,23 @@ def _parse_toml(text: str, path: Path) -> dict[str, Any]:
     return table
 
 
+def _hint(text: str, error: str) -> str:
+    """What pasting from a page or a word processor leaves behind is hard to see."""
+    number = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(number[1]) - 1] if number else ""
+    if line.startswith("```"):
+        return "; remove the Markdown fence"
+    odd = next((character for character in line if not character.isascii() and not character.isalnum()), "")
+    return f"; the line holds a {unicodedata.name(odd, repr(odd)).lower()}" if odd else ""
+
+
 def _describe(problem: ErrorDetails, model: type[BaseModel], source: str, text: str) -> str:
     location = problem["loc"]
     place = "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in location)
     if problem["type"] == "extra_forbidden":
         cause = unknown("key", str(location[-1]), _keys_at(model, location[:-1]))
+    elif problem["type"] == "literal_error" and location[-1] == "version":
+        cause = f"this release reads version {problem.get('ctx', {}).get('expected')}, not {problem['input']!r:.60}"
     elif problem["type"] == "literal_error":
         choices = re.findall(r"'([^']*)'", str(problem.get("ctx", {}).get("expected", "")))
         cause = unknown("value", str(problem["input"]), choices)

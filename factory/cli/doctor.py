@@ -38,9 +38,7 @@ def main(args: argparse.Namespace) -> int:
     if args.mind:
         spec = parse_spec(args.mind)
         checks.append(Check(spec.label, not (fault := _fault_of(args.mind)), "this mind", fault))
-        required |= {spec.label} | {"simulated": set(), "pi": {"bubblewrap", "Pi"}}.get(
-            spec.kind, {"bubblewrap"}
-        )
+        required |= {spec.label} | {"simulated": set(), "pi": {"bubblewrap", "Pi"}}.get(spec.kind, {"bubblewrap"})
     ok = all(check.ok for check in checks if check.name in required)
     if args.json:
         say_json({"ok": ok, "checks": [asdict(check) for check in checks]})
@@ -103,4 +101,4 @@ def _importable(module: str) -> bool:
 
 
 def _extra(name: str) -> str:
-    return f"pip install 'factory-sim[{name}]'"
+    return f"pip install '.[{name}]'"

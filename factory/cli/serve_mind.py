@@ -12,9 +12,7 @@ from factory.minds.simulated.profile import load_profile
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scenario", help="the scenario whose code the mind knows how to write")
-    parser.add_argument(
-        "--port", type=int, default=8080, metavar="N", help="0 takes a free one; default 8080"
-    )
+    parser.add_argument("--port", type=int, default=8080, metavar="N", help="0 takes a free one; default 8080")
     parser.add_argument("--host", default="127.0.0.1", help="the default admits only this machine")
     parser.add_argument("--seed", type=int, metavar="N", help="the default is that of `factory run`")
     parser.add_argument("--profile", default="", help="a bundled profile's name, or a file")

@@ -57,7 +57,7 @@ class Customer:
             elif self._abandoned:
                 world.end("stalled", f"the team fell silent on {', '.join(self._abandoned)}, despite reminders")
             else:
-                world.end("done", "every need was delivered")
+                world.end("done", "the lead closed every need")
 
     def score(self) -> dict[str, bool]:
         """The hidden tests' verdict on every criterion that counts."""

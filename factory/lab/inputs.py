@@ -1,5 +1,6 @@
 """Checks what a run is given, and copies it into the run's folder, which from then on is all that is read."""
 
+import os
 import platform
 import shutil
 import subprocess
@@ -15,6 +16,7 @@ from factory.bundled import AGENTS
 from factory.errors import BadInput, unknown
 from factory.extensions import split_file_reference
 from factory.lab.scenario import Scenario
+from factory.learner.extractors import build_extractor
 from factory.memory.store import copy_store, fingerprint
 from factory.minds.simulated.mind import ROLES
 from factory.minds.simulated.profile import load_profile
@@ -42,6 +44,11 @@ def check_settings(settings: Settings, scenario: Scenario, already_copied: Conta
         for folder in settings.toolchain
         if not (Path(folder).is_absolute() and Path(folder).is_dir())
     ]
+    try:
+        if settings.extractor and settings.extractor not in already_copied:
+            build_extractor(settings.extractor, Path(os.devnull), live=False)
+    except BadInput as error:
+        problems.append(f"extractor: {error}")
     for teammate in team:
         try:
             shape, mind = (of(teammate.name, teammate.role) for of in (settings.shape_of, settings.mind_of))

@@ -10,10 +10,10 @@ PLAIN = "plain"
 
 
 def build_extractor(spec: str, replies: Path, live: bool = True) -> Extractor:
-    """`plain`, a user's `file.py:Class`, or the spec of a mind."""
+    """`plain`, a user's `file.py:Class` or entry point, or the spec of a mind."""
     if spec == PLAIN:
         return PlainExtractor()
-    if spec.rpartition(":")[0].endswith(".py"):
+    if spec.rpartition(":")[0].endswith(".py") or _is_installed(spec):
         from factory.extensions import load
 
         loaded = load("extractor", spec)
@@ -28,3 +28,9 @@ def build_extractor(spec: str, replies: Path, live: bool = True) -> Extractor:
     # The model is opened only once a reply is needed, but a misspelt spec should stop the command now.
     parse_spec(spec)
     return ModelExtractor(RecordedMind(spec, replies, live))
+
+
+def _is_installed(name: str) -> bool:
+    from importlib.metadata import entry_points
+
+    return bool(entry_points(group="factory.extractors", name=name))

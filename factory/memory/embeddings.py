@@ -24,7 +24,7 @@ class Embedder:
             import onnxruntime
             import tokenizers
         except ImportError:
-            raise BadInput("vectors need the extra: pip install 'factory-sim[embeddings]'") from None
+            raise BadInput("vectors need the extra: pip install '.[embeddings]'") from None
         tokenizer = tokenizers.Tokenizer.from_file(_model_file(model, "tokenizer.json"))
         tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=MAX_TOKENS)
         self._tokenizer = tokenizer.compile()

@@ -14,7 +14,7 @@ from factory.minds.completion import read_completion
 from factory.transcript.messages import Message
 from factory.transcript.mind import Reply, Tool
 
-INSTALL = "pip install 'factory-sim[llama]'"
+INSTALL = "pip install '.[llama]'"
 
 _TEMPERATURE = 0.7
 # Inside a JSON string nothing else stops a small model from repeating itself to the output limit.

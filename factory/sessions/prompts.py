@@ -17,7 +17,8 @@ class Prompts:
     def __init__(self, folder: Path, checks: Sequence[str], starter_rules: str) -> None:
         self._folder = folder
         self._sources = {path.stem: read_text(path) for path in folder.glob("*.md")}
-        self._constants = {"checks": checks, "starter_rules": starter_rules.strip(), "domain": DOMAIN}
+        rules = "\n".join(filter(None, (line.replace("\xa0", " ").rstrip() for line in starter_rules.split("\n"))))
+        self._constants = {"checks": checks, "starter_rules": rules, "domain": DOMAIN}
 
     def render(self, name: str, **values: object) -> str:
         try:

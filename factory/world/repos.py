@@ -148,7 +148,7 @@ class Origin:
     def commit_files(
         self, folder: Path | None, author: str, message: str, seconds: float, removed: Sequence[str] = ()
     ) -> None:
-        """Commits a folder's files over the branch, as someone outside the team would push them."""
+        """Commits a folder's files over the branch, as an outsider would push them, if that changes anything."""
         index = pygit2.Index()
         parents = [] if self.repository.head_is_unborn else [self.head]
         for parent in parents:
@@ -166,7 +166,8 @@ class Origin:
             index.add(pygit2.IndexEntry(name.as_posix(), self.repository.create_blob(content), mode))
         who = pygit2.Signature(author, address_of(author), int(date_at(seconds).timestamp()), 0)
         tree = index.write_tree(self.repository)
-        self.repository.create_commit(f"refs/heads/{BRANCH}", who, who, message + "\n", tree, [*parents])
+        if not parents or tree != self.commit(self.head).tree_id:
+            self.repository.create_commit(f"refs/heads/{BRANCH}", who, who, message + "\n", tree, [*parents])
 
     def export(self, commit: str, target: Path) -> None:
         """Writes a commit's files, with no filter, hook or attribute having a say."""

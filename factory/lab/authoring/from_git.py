@@ -90,7 +90,8 @@ def _write(folder: Path, name: str, command: str, trials: Sequence[Trial], flaky
     for number, trial in enumerate(trials, 1):
         need, criterion = f"need-{number}", f"change-{number}"
         title, request = message_of(trial.commit)
-        # What skipped commits changed, and this one's binary files, arrive from the customer.
+        # The customer first pushes the real project as it was before this commit, and this commit's binary files.
+        # Otherwise one need that the team got wrong, or just wrote differently, would fail all that follow.
         between = {change.path: change for change in changes_between(previous, trial.commit.parents[0].tree)}
         given = list((between | {change.path: change for change in trial.changes if change.is_asset}).values())
         store(folder / "upstream" / need, given)
@@ -118,13 +119,13 @@ def _write(folder: Path, name: str, command: str, trials: Sequence[Trial], flaky
             )
         )
         _dump(folder / "bank" / f"{need}.toml", {"version": 1, "criteria": {criterion: _entry(trial)}})
-        previous = trial.commit.tree
+        previous = trial.commit.parents[0].tree
     scenario = {"version": 1, "name": name, "checks": [command], "scored_at": "delivery", "needs": needs}
     _dump(folder / "scenario.toml", scenario)
 
 
 def _entry(trial: Trial) -> dict[str, Any]:
-    """The right patch's visible test is the real one. A wrong patch leaves that file as it was."""
+    """The right patch's visible test is the real one. A wrong patch comes with none."""
     tests = [change for change in trial.changes if change.is_test and not change.is_asset]
     main = max((test for test in tests if test.new), key=lambda test: _named_in(test, trial.fixes), default=None)
     others = [
@@ -135,20 +136,18 @@ def _entry(trial: Trial) -> dict[str, Any]:
         for hunk in hunks_between(test.path, None, test.texts[1])
     ]
 
-    old_test, new_test = main.texts if main else (None, None)
-
     def variant(hunks: list[Hunk], test: str | None) -> dict[str, Any]:
         return {"edits": [hunk.model_dump(exclude_defaults=True) for hunk in [*hunks, *others]], "test": test or ""}
 
     return _filled(
         test_file=main and main.path,
-        right=variant(trial.right, new_test),
-        wrong=[variant(hunks, old_test) for hunks, _ in trial.wrong],
+        right=variant(trial.right, main.texts[1] if main else None),
+        wrong=[variant(hunks, None) for hunks, _ in trial.wrong],
     )
 
 
 def _named_in(test: Change, names: Iterable[str]) -> int:
-    return sum(Path(test.path).stem in name for name in names)
+    return sum(bool(re.search(rf"\b{re.escape(Path(test.path).stem)}\b", name)) for name in names)
 
 
 def _filled(**table: Any) -> dict[str, Any]:

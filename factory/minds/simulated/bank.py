@@ -93,8 +93,10 @@ class Entry:
         return list(dict.fromkeys(hunk.file for variant in self.variants for hunk in variant.hunks))
 
     def is_named_in(self, output: str) -> bool:
-        stem = re.escape(PurePosixPath(self.test_file).stem)
-        return bool(stem and re.search(rf"(?im)^.*(?:fail|error|not ok|✖).*\b{stem}\b", output))
+        """Whether a failure in the output names one of this criterion's test files."""
+        stems = [PurePosixPath(file).stem for file in (self.test_file, *self.files)]
+        tests = "|".join(re.escape(stem) for n, stem in enumerate(stems) if stem and (n == 0 or "test" in stem))
+        return bool(tests and re.search(rf"(?im)^.*(?:fail|error|not ok|✖).*\b(?:{tests})\b", output))
 
     def variant_in(self, files: Files) -> Variant | None:
         """Judged by the hunks in which variants differ, since later work may have changed the shared ones."""
@@ -159,6 +161,8 @@ def _variant(entry: EntryTable, table: VariantTable, place: str) -> Variant:
 
     edits = entry.edits if table.edits is None else table.edits
     test = entry.test if table.test is None else table.test
+    if test and not entry.test_file:
+        raise BadInput(f"{place}: has a test, but no test_file to put it in")
     template = test + "".join(hunk.new for hunk in edits)
     if unused := [name for name in table.fill if f"<<{name}>>" not in template]:
         raise BadInput(f"{place}: fill gives {unused[0]!r}, but no edit or test has <<{unused[0]}>>")

@@ -8,6 +8,7 @@ from factory.minds.simulated.attention import latest
 from factory.minds.simulated.bank import Hunk, applied
 from factory.minds.simulated.checks import follow_skills, run_checks
 from factory.minds.simulated.errand import Errand, listed
+from factory.minds.simulated.language import error_line
 from factory.minds.simulated.view import criteria_in, flagged_in
 
 MAX_PUSHES = 4
@@ -57,13 +58,18 @@ def _work(errand: Errand, criteria: list[str], wrong: list[str], attempt: int) -
             fits = yield from _write(errand, criterion, 0, redo=criterion in wrong)
         built += [criterion] * fits
 
-    is_green = True
-    for fix in range(1, MAX_FIXES + 2) if attempt or errand.attention.keeps("run-checks") else ():
+    # A compaction starts this habit again. It counts as a fix tried, or the same luck would go round for ever.
+    is_green, first = True, 1 + min(errand.view.restarts.get(errand.batch[-1].number, 0), MAX_FIXES)
+    for fix in range(first, MAX_FIXES + 2) if attempt or errand.attention.keeps("run-checks") else ():
         result = yield from run_checks(errand, attempt * 10 + fix)
         is_green = result.ok
         failing = [name for name in built if errand.bank[name].is_named_in(result.output)]
         if is_green or not failing or fix > MAX_FIXES:
             break
+        if fix == first and error_line(result.output):
+            # A crash rather than a failed assertion: the code around mine may not be what I take it for.
+            yield from _commit(built)
+            failing = failing if (yield from errand.pull()) else built
         for criterion in failing:
             yield from _write(errand, criterion, attempt * 10 + fix, redo=True)
     yield from _commit(built)

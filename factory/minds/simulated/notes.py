@@ -12,7 +12,8 @@ _AFTER_A_CONFLICT = "Always pull before you start on a piece."
 def summary(view: View, attention: Attention) -> str:
     rules = [*view.rules, *{remedy.error: remedy.as_rule for remedy in view.remedies()}.values()]
     kept = [f"Rule: {rule}" for rank, rule in enumerate(dict.fromkeys(rules)) if attention.summarises(rank)]
-    return "\n".join([*kept, handoff(view, attention)])
+    tally = f"Mail {view.last_arrived} has filled my context {view.restarts.get(view.last_arrived, 0) + 1} times."
+    return "\n".join([*kept, tally, handoff(view, attention)])
 
 
 def handoff(view: View, attention: Attention) -> str:

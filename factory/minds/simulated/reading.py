@@ -30,6 +30,8 @@ class Reading:
     arrived: list[Mail] = field(default_factory=list)
     shown: list[Mail] = field(default_factory=list)
     steps: list[tuple[Action, Result]] = field(default_factory=list)
+    # By mail: how often I have been compacted with it in hand.
+    restarts: dict[int, int] = field(default_factory=dict)
     # The kinds of context that the harness added.
     contexts: list[str] = field(default_factory=list)
 
@@ -87,6 +89,8 @@ def _read_context(reading: Reading, kind: str, text: str) -> None:
     elif kind in ("summary", "handoff", "thread", "transcript"):
         reading.new_rules += re.findall(r"(?m)^Rule: (.+)$", text)
         reading.shown += mails_in(text)
+        tallies = re.findall(r"(?m)^Mail (\d{1,9}) has filled my context (\d{1,4}) times", text)
+        reading.restarts = {int(number): int(times) for number, times in tallies}
         for name, arguments, output in _CARRIED_CALL.findall(text):
             with suppress(ValueError):
                 _read_call(reading, as_action(name, json.loads(arguments)), output)

@@ -60,6 +60,8 @@ class View:
         self.mails: dict[int, Mail] = {}
         self.mail_at: dict[int, int] = {}
         self.steps: list[Step] = []
+        self.restarts: dict[int, int] = {}
+        self.last_arrived = 0
 
     def absorb(self, message: Message) -> None:
         reading = read(message)
@@ -72,6 +74,8 @@ class View:
             self.roster, self.roster_at = reading.roster, at
         if reading.skills:
             self.skills, self.skills_at = reading.skills, at
+        self.restarts |= reading.restarts
+        self.last_arrived = reading.arrived[-1].number if reading.arrived else self.last_arrived
         for text in reading.kept_rules:
             self._add_rule(text, is_written_down=True)
         for text in reading.new_rules:
