@@ -17,7 +17,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 bench: .venv/installed
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(WHICH)
 
 lock: $(BIN)/uv
 	$(UV) pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

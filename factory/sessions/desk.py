@@ -1,6 +1,5 @@
 """The two things that take an agent's time: thinking, which is a model call, and acting, which is a tool's."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
@@ -32,8 +31,11 @@ class Desk:
         self.frame = frame
         self.world = world = frame.world
         self.member = member
-        trusted = frame.voice_of(member).is_simulated
-        self.workspace = Workspace(member.name, world.clock, world.origin, world.shell, world.door, trusted)
+        # False for good once a real model has been at the clone, as after a fork.
+        self._is_trusted = True
+        self.workspace = Workspace(
+            member.name, world.clock, world.origin, world.shell, world.door, lambda: self._is_trusted
+        )
         self.mailbox = Mailbox(world, member, self.workspace)
         self.ledger = Ledger()
         # A planned fault: the loss to raise, and after how many more turns.
@@ -63,10 +65,11 @@ class Desk:
             )
         )
         prompt = session.as_prompt(context)
-        estimate = sum(size for _, size in prompt)
+        estimate = session.tokens_of(context)
         uncached = estimate - server.cached_tokens(session.agent, session.name, prompt)
 
         voice = self.frame.voice_of(self.member)
+        self._is_trusted &= voice.is_simulated
         key = _request_key(voice.identity, session, context, tools)
         pending = self.frame.replies.ask(
             key, lambda: voice.mind().respond(context, tools), remote=not voice.is_simulated
@@ -171,6 +174,7 @@ def _parts_of(reply: Reply, number: int) -> list[Text | ToolCall]:
 
 
 def _request_key(identity: str, session: Session, context: Sequence[Message], tools: Sequence[Tool]) -> str:
-    place = [identity, session.name, len(session.messages)]
-    request = [*(message.digest for message in context), *(tool.name for tool in tools)]
-    return sha256(json.dumps([place, request]).encode()).hexdigest()[:32]
+    place = [identity, session.name, str(len(session.messages))]
+    return sha256(
+        "\n".join([*place, *[message.digest for message in context], *[tool.name for tool in tools]]).encode()
+    ).hexdigest()[:32]

@@ -36,7 +36,8 @@ class Session:
         self.is_oriented = False
         # Tokens that the model reported beyond our estimate of the context: tool schemas, its own tokenizer.
         self.unseen_tokens = 0
-        self._reply_tokens: dict[int, int] = {}
+        self._pieces: dict[int, Prompt] = {}
+        self._tokens: dict[int, int] = {}
 
     def add(self, role: Role, *parts: Part, name: str | None = None) -> Message:
         self.context.append(message := self.record(role, *parts, name=name))
@@ -46,37 +47,35 @@ class Session:
         """Keeps a message in the transcript without putting it in context."""
         message = self._append(role, parts, name)
         self._world.log.emit(MessageAdded(agent=self.agent, session=self.name, message=message.to_json()))
-        return message
+        return self._weigh(message, (message.digest, message.tokens))
 
     def record_reply(self, parts: Sequence[Part], completion_tokens: int) -> Message:
         message = self._append("assistant", parts, None)
-        self._reply_tokens[message.number] = completion_tokens or message.tokens
-        return message
+        return self._weigh(message, (f"{self.name}:{message.number}", completion_tokens or message.tokens))
 
     def complete(self, reply: Message, calls: Iterable[ToolCall]) -> Message:
         """The reply again, now that its calls have run."""
         said = [part for part in reply.parts if not isinstance(part, ToolCall)]
         self.messages[reply.number - 1] = completed = replace(reply, parts=(*said, *calls))
-        return completed
+        # Two pieces, because the server has the reply cached but not yet its tools' output.
+        outputs = sum(estimate_tokens(call.output) + 4 for call in completed.calls if call.output)
+        return self._weigh(completed, self._pieces[reply.number][0], *[(completed.digest, outputs)] * bool(outputs))
 
     @property
     def context_tokens(self) -> int:
         return self.tokens_of(self.context) + self.unseen_tokens
 
     def tokens_of(self, messages: Iterable[Message]) -> int:
-        return sum(size for _, size in self.as_prompt(messages))
+        return sum([self._tokens[message.number] for message in messages])
 
     def as_prompt(self, messages: Iterable[Message]) -> Prompt:
-        """A reply is two pieces, because the server has the reply cached but not yet its tools' output."""
-        prompt = []
-        for message in messages:
-            if message.role != "assistant":
-                prompt.append((message.digest, message.tokens))
-                continue
-            prompt.append((f"{self.name}:{message.number}", self._reply_tokens[message.number]))
-            if outputs := sum(estimate_tokens(call.output) + 4 for call in message.calls if call.output):
-                prompt.append((message.digest, outputs))
-        return prompt
+        return [piece for message in messages for piece in self._pieces[message.number]]
+
+    def _weigh(self, message: Message, *pieces: tuple[str, int]) -> Message:
+        """A message is measured once, and not again at every turn that has it in context."""
+        self._pieces[message.number] = pieces
+        self._tokens[message.number] = sum(size for _, size in pieces)
+        return message
 
     def _append(self, role: Role, parts: Sequence[Part], name: str | None) -> Message:
         timestamp = date_at(self._world.clock.now).isoformat()

@@ -4,7 +4,6 @@ import os
 import shutil
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import pygit2
@@ -62,24 +61,6 @@ def git_environment(author: str, seconds: float, **config: str) -> dict[str, str
         environment |= {f"GIT_{who}_NAME": author, f"GIT_{who}_EMAIL": address_of(author)}
         environment[f"GIT_{who}_DATE"] = date
     return environment
-
-
-@dataclass(frozen=True)
-class CloneState:
-    head: str | None = None
-    tracking: str | None = None
-    dirty: bool | None = None
-
-
-def clone_state(clone: Path) -> CloneState:
-    """Read in process, which is for clones that only a trusted mind has written to."""
-    try:
-        repository = open_repository(clone)
-        tracking = repository.references.get(f"refs/remotes/origin/{BRANCH}")
-        dirty = bool(repository.status(untracked_files="normal"))
-        return CloneState(str(repository.head.target), str(tracking.target) if tracking else None, dirty)
-    except (pygit2.GitError, KeyError, OSError):
-        return CloneState()
 
 
 def open_repository(path: Path) -> pygit2.Repository:

@@ -49,8 +49,10 @@ class ModelServer:
 
     def cached_tokens(self, agent: str, session: str, prompt: Prompt) -> int:
         """The prefix that the session's last prompt, or else the agent's, shares with this one."""
-        tokens = 0
         kept = self._prompts.get(session) or self._prompts.get(agent, ())
+        if kept and kept == prompt[: len(kept)]:
+            return self._sizes[session if session in self._prompts else agent]
+        tokens = 0
         for (identity, size), (kept_identity, _) in zip(prompt, kept, strict=False):
             if identity != kept_identity:
                 break
@@ -62,7 +64,7 @@ class ModelServer:
         for key, kept in ((agent, prompt[:1]), (session, prompt)):
             self._prompts[key] = kept
             self._prompts.move_to_end(key)
-            self._sizes[key] = sum(size for _, size in kept)
+            self._sizes[key] = sum([size for _, size in kept])
         while len(self._prompts) > 2 and sum(self._sizes.values()) > self._settings().prompt_cache_tokens:
             del self._sizes[self._prompts.popitem(last=False)[0]]
 

@@ -20,6 +20,9 @@ class Shortcut:
         # Results are kept for the usual limits and interpreter only.
         if any(getattr(settings, name) != usual[name].default for name in _MUST_BE_USUAL):
             return None
+        # The files are read and written from outside the sandbox, so a link must not stand in for their folder.
+        if room.folder.is_symlink() or not room.folder.is_dir():
+            return None
         effect = run_hermetic(
             command,
             room.folder,

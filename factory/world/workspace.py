@@ -1,20 +1,20 @@
 """An agent's home: its clone, its notes, and the folders in which the frame shows it things."""
 
+import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import simpy
 
+from factory.world.clonestate import SCRIPT, CloneReader, CloneState, state_from_script
 from factory.world.pushdoor import PushDoor
-from factory.world.repos import BRANCH, CloneState, Origin, clone_state, git_environment
+from factory.world.repos import BRANCH, Origin, git_environment
 from factory.world.shell import ROOT, Outcome, Room, Shell, in_bash
 
 MAX_READ_BYTES = 4 * 1024 * 1024
 
 _SHOWN = ("mail", "skills", "outputs")
-_STATE = f"""git rev-parse -q --verify HEAD || echo; git rev-parse -q --verify origin/{BRANCH} || echo
-git --no-optional-locks status --porcelain --untracked-files=normal 2>/dev/null | head -n 1"""
 
 
 class OutOfBounds(Exception):
@@ -29,7 +29,7 @@ class Workspace:
         origin: Origin,
         shell: Shell,
         door: PushDoor,
-        trusted: bool,
+        is_trusted: Callable[[], bool],
     ) -> None:
         self.agent = agent
         self.home = origin.path.parent / "agents" / agent
@@ -38,7 +38,8 @@ class Workspace:
         self._origin = origin
         self._shell = shell
         self._door = door
-        self._trusted = trusted
+        self._is_trusted = is_trusted
+        self._readers: dict[Path, CloneReader] = {}
         self._state: CloneState | None = None
         self._shown: dict[Path, str] = {}
         for name in (*_SHOWN, "notes"):
@@ -72,8 +73,10 @@ class Workspace:
         return self._shell.run(command, self._room(), git_environment(self.agent, self._clock.now, **config), door)
 
     def state(self) -> CloneState:
-        if self._state is None:
-            self._state = clone_state(self.folder) if self._trusted else self._state_from_git()
+        if self._state is None and self._is_trusted():
+            self._state = self._readers.setdefault(self.folder, CloneReader(self.folder)).state()
+        elif self._state is None:
+            self._state = state_from_script(self.bash(SCRIPT).output)
         return self._state
 
     def read(self, path: str) -> str:
@@ -115,15 +118,13 @@ class Workspace:
         seen_home = f"{ROOT}/agents/{self.agent}/"
         named = self.home / path.removeprefix(seen_home) if path.startswith(seen_home) else self.folder / path
         try:
-            file = named.resolve()
-        except (RuntimeError, ValueError):
+            real = os.path.realpath(named)
+        except ValueError:
             raise OutOfBounds(f"{path!r} is not a usable path") from None
-        if not any(file.is_relative_to(self.home / name) for name in (self.folder.name, "notes", *also)):
+        allowed = tuple(f"{self.home}/{name}/" for name in (self.folder.name, "notes", *also))
+        if not f"{real}/".startswith(allowed):
             raise OutOfBounds(f"{path} is outside your workspace")
-        return file
-
-    def _state_from_git(self) -> CloneState:
-        head, tracking, change, *_ = [*self.bash(_STATE).output.split("\n"), "", ""]
-        if len(head) != 40:
-            return CloneState()
-        return CloneState(head, tracking if len(tracking) == 40 else None, bool(change))
+        # realpath gives up at a loop of links and takes the rest as written, which may hold another link.
+        if os.path.realpath(real) != real:
+            raise OutOfBounds(f"{path!r} is not a usable path")
+        return Path(real)

@@ -1,0 +1,31 @@
+"""The property test of runs under faults, over a thousand seeds."""
+
+import shutil
+import sys
+from collections import Counter
+
+from benchmarks.bench import bench
+from tests.lab.invariants import check, settings_for
+
+RUNS = 1_000
+
+
+def measure() -> list[tuple[str, str, str]]:
+    totals: Counter[str] = Counter()
+    with bench() as b:
+        for seed in range(RUNS):
+            run = b.run(**settings_for(seed))
+            try:
+                check(run, b.host)
+            except AssertionError:
+                totals["broken"] += 1
+                print(f"an invariant broke at seed {seed}", file=sys.stderr)
+            totals.update(event.kind for event in run.events)
+            totals.update(lost=run.summary.sessions_lost, **{run.summary.outcome: 1})
+            shutil.rmtree(run.path)
+    covered = "{mail} mails, {commit} batches, {fault} faults, {lost} sessions lost, {compaction} compactions"
+    return [
+        (f"runs that break an invariant, of {RUNS}", str(totals["broken"]), "0"),
+        ("  in them", covered.format_map(totals), ""),
+        ("  their outcomes", "{done} done, {stalled} stalled, {budget} at a budget".format_map(totals), ""),
+    ]
