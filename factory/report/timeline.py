@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from factory.lab.audit.finding import Finding
 from factory.report.places import EVENTS_A_PAGE, Places
@@ -29,12 +29,12 @@ class Mark:
     # A mail's recipient, and the name written on a need's bar.
     to: str = ""
     name: str = ""
-    href: str = ""
 
 
 @dataclass(frozen=True)
 class Placed:
     mark: Mark
+    href: str
     x: float
     width: float
     row: int
@@ -91,7 +91,7 @@ def lay_out(
         lane = lanes.get(mark.lane) or lanes.setdefault(mark.lane, Lane(mark.lane))
         row = _free_row(row_ends[mark.lane], mark.t, until) if mark.kind in _ROWED else 0
         lane.rows = max(lane.rows, row + 1)
-        lane.marks.append(Placed(replace(mark, href=places.of(mark.seq)), round(x, 3), round(max(width, 0.08), 3), row))
+        lane.marks.append(Placed(mark, places.of(mark.seq), round(x, 3), round(max(width, 0.08), 3), row))
     kinds = {placed.mark.kind for lane in lanes.values() for placed in lane.marks}
     return Timeline(
         [lane for lane in lanes.values() if lane.marks or lane.name in team], _ticks(start, end), kinds, is_thinned

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from markupsafe import Markup
+
 from factory.lab.audit.finding import Finding
 from factory.lab.summary import of_kind
 from factory.report.places import Stretch
@@ -24,6 +26,16 @@ class Entry:
     mails: Sequence[int] = ()
     findings: list[Finding] = field(default_factory=list)
     hazards: list[str] = field(default_factory=list)
+
+    @property
+    def anchors(self) -> Markup:
+        return Markup("".join(f'<span class="anchor" id="e{event.seq:d}"></span>' for event in self.events))
+
+    @property
+    def context(self) -> str:
+        ranges = self.turn.context if self.turn else ()
+        numbers = ", ".join(f"{first}-{last}" if last > first else str(first) for first, last in ranges)
+        return f"{numbers} ({self.reply.prompt_tokens:,} tokens)" if self.reply else numbers
 
 
 @dataclass(frozen=True)

@@ -99,17 +99,20 @@ function followAddress() {
   }
 }
 
-// Leaves in view the turn and exactly the messages that the mind was given for it.
+let wholeSession;
+
+// Leaves on the page the turn and exactly the messages that the mind was given for it, in the order given.
 function showContext(entry) {
   const ranges = entry?.dataset.context && JSON.parse(entry.dataset.context);
-  const banner = document.getElementById("in-view");
-  const entries = all(".entry");
-  const isGiven = ({ dataset }) => ranges.some(([first, last]) => first <= dataset.message && dataset.message <= last);
-  for (const other of entries) other.hidden = Boolean(ranges) && other !== entry && !isGiven(other);
+  const [banner, list] = ["in-view", "entries"].map((id) => document.getElementById(id));
+  if (!ranges && banner.hidden) return;
+  wholeSession ??= [...list.children];
+  const numbers = (ranges || []).flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, n) => first + n));
+  const shown = new Set(ranges ? [...numbers.map((n) => document.getElementById(`m${n}`)), entry] : wholeSession);
+  for (const other of wholeSession) other.hidden = !shown.has(other);
+  list.append(...shown);
   banner.hidden = !ranges;
-  if (!ranges) return;
-  const count = entries.filter(isGiven).length;
-  banner.firstChild.textContent = `This turn, and exactly the ${count} messages that were in its context.`;
-  for (const call of all("details", entry)) call.open = true;
-  entry.scrollIntoView({ block: "center" });
+  banner.firstChild.textContent = `This turn, and exactly the ${numbers.length} messages that were in its context.`;
+  if (ranges) for (const call of all("details", entry)) call.open = true;
+  document.querySelector(":target")?.scrollIntoView();
 }

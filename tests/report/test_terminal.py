@@ -1,0 +1,74 @@
+import json
+import os
+import pty
+import subprocess
+from contextlib import suppress
+from io import StringIO
+
+from rich.console import Console
+
+from factory.cli.live_view import LiveView, TeamState
+from factory.lab.folder import held
+from tests.report.pages import HOSTILE, copy_with
+from tests.support import COMMAND, events, factory
+
+
+def state_after(run, event):
+    team = TeamState(has_learner=True)
+    for earlier in run.events[: event.seq]:
+        team.notice(earlier)
+    return team
+
+
+def test_the_live_view_knows_who_is_thinking_queued_or_idle(hub):
+    queued, reply = events(hub, "turn-queued")[0], events(hub, "turn-end")[5]
+    team = state_after(hub, queued)
+    assert team.agents[queued.agent].doing == "queued" and team.agents["validator"].doing == "idle"
+    assert [agent.doing for agent in team.agents.values()].count("thinking") == hub.settings_at().slots
+    assert state_after(hub, reply).agents[reply.agent].context_tokens == reply.prompt_tokens + reply.completion_tokens
+    assert {(a.doing, a.unread_mails) for a in state_after(hub, hub.events[-1]).agents.values()} == {("idle", 0)}
+
+
+def test_the_learners_backlog_is_what_was_committed_and_not_yet_learned(hub):
+    commit = events(hub, "commit")[0]
+    assert state_after(hub, commit).backlog == {commit.batch}
+    assert state_after(hub, hub.events[-1]).backlog == set()
+
+
+def test_the_live_view_shows_only_the_agents_asked_for_and_keeps_text_inert(hub):
+    console = Console(file=StringIO(), width=300)
+    view = LiveView(state_after(hub, hub.events[200]), console, 98_304, ["builder-1"])
+    view.lines.append(HOSTILE)
+    console.print(view)
+    screen = console.file.getvalue()
+    assert "builder-1" in screen and "validator" not in screen and "[/bold] \\x1b[2J" in screen
+
+
+def test_a_live_run_gets_a_screen_on_a_terminal(hub, tmp_path):
+    copy = copy_with(hub, tmp_path / "run", lambda records: records[:300])
+    ours, theirs = pty.openpty()
+    screen, environment = b"", os.environ | {"TERM": "xterm", "COLUMNS": "120", "LINES": "30"}
+    with held(copy):
+        watcher = subprocess.Popen([*COMMAND, "watch", copy], stdout=theirs, stderr=theirs, env=environment)
+        os.close(theirs)
+        while b"backlog of" not in screen or b"turn ends" not in screen:
+            screen += os.read(ours, 65536)
+    with suppress(OSError):
+        while more := os.read(ours, 65536):
+            screen += more
+    os.close(ours)
+    assert watcher.wait() == 0 and b"mind: simulated" in screen and b"cut short" in screen
+
+
+def test_runs_lists_finished_live_and_killed_runs_and_names_a_broken_one(hub, tmp_path):
+    assert "no runs" in factory("runs", cwd=tmp_path).stdout
+    for name in ("killed", "live", "demo/broken"):
+        copy_with(hub, tmp_path / "runs" / name, lambda records: records[:50])
+    (tmp_path / "runs/demo/broken/manifest.json").write_text("{")
+    (tmp_path / "runs/done").symlink_to(hub.path)
+    with held(tmp_path / "runs/live"):
+        listing = factory("runs", "--json", cwd=tmp_path)
+    assert sorted(run["outcome"] for run in json.loads(listing.stdout)["runs"]) == ["done", "live", "unfinished"]
+    assert "broken/manifest.json: not valid JSON" in listing.stderr
+    assert "simulated  done" in factory("runs", cwd=tmp_path).stdout
+    assert factory("runs", "absent", cwd=tmp_path).returncode == 2
