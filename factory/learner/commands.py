@@ -19,6 +19,8 @@ _LOOKING = word_set(
 )
 _GIT_LOOKING = word_set("blame diff grep log ls-files ls-remote ls-tree rev-list rev-parse show status")
 _WRITES = re.compile(r"\b(?:sed|perl) -\w*i|<<|(?<![2&=-])>>? *(?!/dev/null|&)[\w./~\"']|\btee\b|^git (?:add|commit)\b")
+# These change the code under work as an edit does. As a skill's step, each would throw away its reader's work.
+_DISCARDS = re.compile(r"\bgit (?:reset\b[^;&|]*--hard|clean|restore|stash|checkout\b[^;&|]* (?:--|\.)(?: |$))")
 _FILTERS = re.compile(
     r"""(?x)(?:\ ?2>&1|\ ?2>\ ?/dev/null
     |\ ?\|\ ?(?:head|tail|grep|less|cat|wc|sort)\b(?:"[^"]*"|'[^']*'|[^|;&])*+)++$"""
@@ -146,7 +148,7 @@ def _action(entry: Entry, call: ToolCall) -> Action:
 
 def _effect(command: str) -> Effect:
     unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "''", command)
-    if _WRITES.search(unquoted) or "\n" in command:
+    if _WRITES.search(unquoted) or _DISCARDS.search(unquoted) or "\n" in command:
         return "edit"
     programs = [part.split() for part in re.split(r"&&|\|\||[;|]", unquoted) if part.strip()]
     return "look" if all(map(_only_looks, programs)) else "run"

@@ -159,3 +159,9 @@ def test_a_deleted_skill_is_not_restored_and_an_edited_one_is_not_overwritten(me
     session(*hazard("make other"))
     assert memory.skill_count() == 0
     assert "skill" not in {hit.kind for hit in memory.recall("stale index")}
+
+
+@pytest.mark.parametrize("discard", ["git reset -q --hard && git clean -fdq", "git checkout -- .", "git stash"])
+def test_throwing_work_away_never_becomes_a_step(memory, session, discard):
+    session(broke("make check", "AssertionError: 3 != 4"), ran(discard), ran("git pull"), ran("make check", "ok"))
+    assert memory.skill_count() == 0
