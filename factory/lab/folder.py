@@ -1,6 +1,8 @@
 """The folder is the run. This reads one, whether it is finished, live or was killed."""
 
 import fcntl
+import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -24,6 +26,9 @@ from factory.world.repos import Origin
 class RunFolder:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path).resolve()
+        # A run that has only just begun is still copying its inputs.
+        while self.path.is_dir() and not (self.path / "manifest.json").exists() and is_live(self.path):
+            time.sleep(0.02)
         self.manifest = read_manifest(Path(path))
         self.log_path = self.path / "events.jsonl"
 
@@ -102,9 +107,9 @@ class RunFolder:
 
 
 def is_live(folder: Path) -> bool:
-    with (folder / "manifest.json").open("rb") as file:
+    with _descriptor_of(folder) as descriptor:
         try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
             return True
     return False
@@ -115,9 +120,18 @@ def held(folder: Path) -> Iterator[None]:
     """Marks a run as live. The kernel lets go of the lock however the process ends."""
     if is_live(folder):
         raise BadInput(f"{folder}: the run is still going")
-    with (folder / "manifest.json").open("rb") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+    with _descriptor_of(folder) as descriptor:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
+
+
+@contextmanager
+def _descriptor_of(folder: Path) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def _with_output(message: Message, ran: ToolRan) -> Message:

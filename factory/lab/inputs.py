@@ -5,7 +5,7 @@ import platform
 import shutil
 import subprocess
 from collections.abc import Container, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
@@ -15,7 +15,7 @@ import tomli_w
 from factory.bundled import AGENTS
 from factory.errors import BadInput, unknown
 from factory.extensions import split_file_reference
-from factory.lab.scenario import Scenario
+from factory.lab.scenario import Scenario, parts_of
 from factory.learner.extractors import build_extractor
 from factory.memory.store import copy_store, fingerprint
 from factory.minds.simulated.mind import ROLES
@@ -73,7 +73,14 @@ def check_settings(settings: Settings, scenario: Scenario, already_copied: Conta
 
 
 def stage(folder: Path, scenario: Scenario, memory: Path | None) -> None:
-    shutil.copytree(scenario.folder, folder / "inputs/scenario", symlinks=True, ignore=_IGNORED)
+    parts = parts_of(scenario.folder)
+    for source in (*parts, *([memory.resolve()] if memory else [])):
+        if folder.is_relative_to(source):
+            raise BadInput(f"{folder}: lies inside the scenario or the memory that it would copy; choose another --out")
+    (folder / "inputs/scenario").mkdir(parents=True)
+    for part in parts:
+        copy = partial(shutil.copytree, symlinks=True, ignore=_IGNORED) if part.is_dir() else shutil.copy
+        copy(part, folder / "inputs/scenario" / part.name)
     shutil.copytree(AGENTS, folder / "inputs/agents", ignore=shutil.ignore_patterns("profiles"))
     if memory:
         copy_store(memory, folder / "inputs/memory")

@@ -66,23 +66,23 @@ def start(
         raise BadInput(f"{memory}: no such memory folder")
     execution = host.execution(is_harmless=is_bundled(scenario) and not memory and is_simulated(settings))
     folder = make_folder(out or free_name(f"{scenario.spec.name}-{Path(settings.shape).stem}-{settings.seed}"))
-    try:
-        inputs.stage(folder, scenario, memory)
-        copies = inputs.copy_named_files(folder, settings, {})
-        if lessons:
-            Amendment(at=0, lessons=tuple(lessons)).append_to(folder)
-        Manifest(
-            scenario=scenario.spec.name,
-            mind=mind_label(settings),
-            settings=settings.model_dump(mode="json"),
-            inputs=inputs.hash_inputs(folder),
-            copies=copies,
-            toolchain=dict(inputs.toolchain()),
-        ).write(folder)
-    except BadInput:
-        shutil.rmtree(folder)
-        raise
     with held(folder):
+        try:
+            inputs.stage(folder, scenario, memory)
+            copies = inputs.copy_named_files(folder, settings, {})
+            if lessons:
+                Amendment(at=0, lessons=tuple(lessons)).append_to(folder)
+            Manifest(
+                scenario=scenario.spec.name,
+                mind=mind_label(settings),
+                settings=settings.model_dump(mode="json"),
+                inputs=inputs.hash_inputs(folder),
+                copies=copies,
+                toolchain=dict(inputs.toolchain()),
+            ).write(folder)
+        except BaseException:
+            shutil.rmtree(folder)
+            raise
         return finish(folder, execution)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -184,11 +185,17 @@ def load_scenario(name: str | Path) -> Scenario:
     return scenario
 
 
+def parts_of(folder: Path) -> list[Path]:
+    """What of a folder is the scenario: not its .git or .venv, nor the runs that were started from inside it."""
+    return [part for part in sorted(folder.iterdir()) if not part.name.startswith(".") and part.name != "runs"]
+
+
 def _check_files(folder: Path) -> None:
     size = 0
-    for count, path in enumerate(folder.rglob("*"), 1):
+    below = (chain([part], () if part.is_symlink() else part.rglob("*")) for part in parts_of(folder))
+    for count, path in enumerate(chain.from_iterable(below), 1):
         if path.is_symlink():
-            if not path.is_relative_to(folder / "repo") or path.readlink().is_absolute():
+            if not path.parent.is_relative_to(folder / "repo") or path.readlink().is_absolute():
                 raise BadInput(f"{path}: a link is allowed only in repo/, and must be relative")
         elif path.is_file():
             size += path.stat().st_size

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from factory.errors import BadInput, unknown
@@ -30,9 +29,7 @@ from factory.settings import Settings
 from factory.transcript.mail import address_of, need_of
 from factory.userfiles import inside, read_text
 from factory.world import events
-from factory.world.cache import ResultCache
 from factory.world.post import CUSTOMER
-from factory.world.shortcut import Shortcut
 from factory.world.world import World
 
 
@@ -84,9 +81,7 @@ class Simulation:
         # A real model's code is not covered by the scenario's word that its commands are hermetic.
         stages = [self._given, *(self._given.changed(amendment.settings) for amendment in self._amendments)]
         if execution.cached and scenario.spec.hermetic and all(map(is_simulated, stages)):
-            results = cleanup.enter_context(closing(ResultCache(writable=execution.earlier is None)))
-            warm = partial(standby.python, execution.sandboxed)
-            world.shell.shortcut = Shortcut(results, warm, lambda: world.settings)
+            standby.speed_up(world.shell, cleanup, is_own=execution.earlier is None)
         self._learning = Learning(world, lead, standby.learner, self._extractor)
         (folder / "sessions").mkdir()
         inherited = execution.earlier / "replies.jsonl" if execution.earlier else None

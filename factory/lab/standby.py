@@ -1,6 +1,12 @@
 """The processes that are slow to start. One set can serve any number of runs, one after another."""
 
+from contextlib import ExitStack, closing
+from functools import partial
+
 from factory.learner.client import LearnerProcess
+from factory.world.cache import ResultCache
+from factory.world.shell import Shell
+from factory.world.shortcut import Shortcut
 from factory.world.warm import WarmPython
 
 
@@ -17,6 +23,11 @@ class Standby:
         if sandboxed not in self._pythons:
             self._pythons[sandboxed] = WarmPython(sandboxed)
         return self._pythons[sandboxed]
+
+    def speed_up(self, shell: Shell, cleanup: ExitStack, *, is_own: bool) -> None:
+        """Gives a shell the fast path. What may be someone else's run only reads the cache."""
+        cache = cleanup.enter_context(closing(ResultCache(writable=is_own)))
+        shell.shortcut = Shortcut(cache, partial(self.python, shell.sandboxed), shell.settings)
 
     def close(self) -> None:
         for process in (self._learner, *self._pythons.values()):

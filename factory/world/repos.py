@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -183,6 +182,6 @@ def _git(folder: Path, *arguments: str) -> None:
     from git import Git
 
     # GitPython adds to the caller's environment; `env -i` replaces it.
-    environment = {**git_environment("factory", 0), "PATH": os.defpath, "HOME": tempfile.gettempdir()}
+    environment = {**git_environment("factory", 0), "PATH": os.defpath, "HOME": os.devnull}
     assignments = [f"{key}={value}" for key, value in environment.items()]
     Git(folder).execute(["env", "-i", *assignments, program, *arguments])

@@ -1,6 +1,7 @@
 """Runs commands with a fixed environment and limits on time, memory and output, in the sandbox if there is one."""
 
 import os
+import re
 import select
 import shutil
 import signal
@@ -50,7 +51,7 @@ def in_bash(command: str) -> list[str]:
 class Shell:
     def __init__(self, settings: Callable[[], Settings], sandboxed: bool) -> None:
         toolchain = settings().toolchain
-        self._settings = settings
+        self.settings = settings
         self.sandboxed = sandboxed
         # Gives a command's outcome without starting it, where that is known to make no difference.
         self.shortcut: Callable[[str, Room], Outcome | None] = lambda command, room: None
@@ -110,11 +111,13 @@ class Shell:
 
     def tidy(self, output: str, room: Room) -> str:
         for real, shown in ((room.root, ROOT), (self.scratch, ROOT), (self._prefix, "/usr")):
-            output = output.replace(str(real), shown)
+            # Whole paths only: a run in /r must not touch the word /repo.
+            if str(real) in output:
+                output = re.sub(rf"(?<![\w.-]){re.escape(str(real))}(?![\w-]|\.\w)", shown, output)
         return normalise(output)
 
     def command_line(self, command: Sequence[str], room: Room, door: PushDoor | None = None) -> list[str]:
-        kilobytes = self._settings().command_memory_megabytes * 1024
+        kilobytes = self.settings().command_memory_megabytes * 1024
         limits = f'ulimit -d {kilobytes} 2>/dev/null; ulimit -c 0; ulimit -f {MAX_FILE_BYTES // 512}; exec "$@"'
         limited = ["/bin/sh", "-c", limits, "sh", *command]
         if not self.sandboxed:
@@ -150,7 +153,7 @@ class Shell:
     def _collect(self, process: subprocess.Popen[bytes], door: PushDoor | None) -> tuple[bytes, int]:
         assert process.stdout
         pipe = process.stdout.fileno()
-        limit = self._settings().command_timeout_seconds
+        limit = self.settings().command_timeout_seconds
         deadline = time.monotonic() + limit
         output = bytearray()
         while (left := deadline - time.monotonic()) > 0:

@@ -13,7 +13,7 @@ from factory.bundled import SCENARIOS
 from factory.cli.main import main
 from factory.lab.folder import RunFolder
 from factory.lab.replay import replay
-from tests.support import COMMAND, events, factory, git, wait_for_log
+from tests.support import COMMAND, events, factory, git, scenario_copy, wait_for_log
 
 
 def in_background(*arguments):
@@ -125,3 +125,11 @@ def test_without_a_sandbox_the_bundled_simulation_runs_and_a_real_model_needs_a_
     assert api.run("greeter", out=tmp_path / "run").log_sha256 == run().log_sha256
     assert main(["run", "greeter", "--mind", "openai:http://127.0.0.1:9/v1", "--out", str(tmp_path / "real")]) == 2
     assert "--no-sandbox" in capsys.readouterr().err
+
+
+def test_runs_that_are_started_inside_a_scenario_do_not_become_part_of_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(scenario_copy(tmp_path))
+    first, second = (RunFolder(api.run(".", sandbox=False).folder) for _ in range(2))
+    assert first.manifest.inputs == second.manifest.inputs
+    with pytest.raises(api.BadInput, match="inside the scenario"):
+        api.run(".", out="repo/run", sandbox=False)

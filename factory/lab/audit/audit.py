@@ -20,9 +20,7 @@ from factory.lab.standby import Standby
 from factory.lab.voices import is_simulated
 from factory.world import events as e
 from factory.world import sandbox
-from factory.world.cache import ResultCache
 from factory.world.shell import Shell
-from factory.world.shortcut import Shortcut
 
 # Each check, the kinds that it finds, and the evidence that it needs.
 _CHECKS: tuple[tuple[Callable[[Evidence], Iterable[Finding]], tuple[str, ...], tuple[str, ...]], ...] = (
@@ -156,8 +154,7 @@ def _scorer_for(run: RunFolder, host: Host) -> Iterator[Scorer | None]:
         shell = cleanup.enter_context(closing(Shell(lambda: settings, host.sandbox)))
         if host.cache and run.scenario.spec.hermetic and is_simulated(settings):
             standby = host.standby or cleanup.enter_context(closing(Standby()))
-            results = cleanup.enter_context(closing(ResultCache(writable=host.trust)))
-            shell.shortcut = Shortcut(results, partial(standby.python, host.sandbox), lambda: settings)
+            standby.speed_up(shell, cleanup, is_own=host.trust)
         yield Scorer(run.scenario, run.origin, shell)
 
 

@@ -4,7 +4,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
 from pathlib import Path
 
 from factory.lab.running import Host
@@ -12,22 +11,18 @@ from factory.lab.standby import Standby
 from factory.minds.simulated.bank import Files
 from factory.settings import Settings
 from factory.userfiles import inside
-from factory.world.cache import ResultCache
 from factory.world.shell import Outcome, Room, Shell
-from factory.world.shortcut import Shortcut
 
 
 class Workbench:
     def __init__(
         self, host: Host, settings: Settings, cleanup: ExitStack, *, hermetic: bool, is_harmless: bool
     ) -> None:
-        self.settings = settings
         sandboxed = host.execution(is_harmless=is_harmless).sandboxed
-        self.shell = cleanup.enter_context(closing(Shell(lambda: self.settings, sandboxed)))
+        self.shell = cleanup.enter_context(closing(Shell(lambda: settings, sandboxed)))
         if hermetic and host.cache:
             standby = host.standby or cleanup.enter_context(closing(Standby()))
-            results = cleanup.enter_context(closing(ResultCache(writable=is_harmless)))
-            self.shell.shortcut = Shortcut(results, partial(standby.python, sandboxed), lambda: self.settings)
+            standby.speed_up(self.shell, cleanup, is_own=is_harmless)
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
