@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
+from factory.lab.audit.evidence import command_in
 from factory.lab.experiment.results import Lineage
 from factory.lab.folder import RunFolder
 from factory.lab.manifest import LessonTable
@@ -18,7 +19,7 @@ def measure(run: RunFolder, planted: Sequence[LessonTable]) -> dict[str, float]:
     """An agent is *spared* a hazard if it runs the remedy without ever having hit it, and *pays* if it hits it."""
     assert run.scenario
     hits = of_kind(run.events, HazardHit)
-    commands = [(ran, str(ran.arguments.get("command", ""))) for ran in of_kind(run.events, ToolRan)]
+    commands = [(ran, command_in(ran)) for ran in of_kind(run.events, ToolRan)]
     paid_twice, spared, lags = 0, 0, []
     for hazard in run.scenario.spec.hazards:
         first_hits = {hit.agent: hit for hit in reversed(hits) if hit.hazard == hazard.id}

@@ -173,7 +173,7 @@ def test_a_planted_lesson_is_followed_as_far_as_it_is_shared(tmp_path):
     seeds = 1
     settings.learning = "none"
     settings.profile = { recall_near = 1, slip_rate = 0 }
-    settings.planted = [{ owner = "builder-1", rule = "Always run `ls -a` before `python3 -m unittest`." }]
+    settings.planted = [{ owner = "builder-1", rule = "Always run `git stash list` before `python3 -m unittest`." }]
     factors.sharing = ["private", "role", "team"]
     """
     arms = experiment(tmp_path, text).arms
