@@ -1,6 +1,6 @@
 """How long a report takes to write and to open: a run of 100,000 events, and a memory of 5,000 nodes.
 
-The run is a real one of `hub` whose log is repeated end to end, with new names for its sessions, tasks and mail.
+The run is a real one of `hub` whose log is repeated end to end, with new names for its needs, tasks, sessions and mail.
 Writing is timed in CPU seconds, so that other work on the machine does not count. Opening is wall time.
 """
 
@@ -33,9 +33,9 @@ def lengthen(folder: Path, events: int) -> None:
     for lap in range(laps):
         for event in map(dict, middle):
             event["t"] += lap * end["t"]
-            for name in ("session", "task"):
+            for name in ("session", "task", "need"):
                 if lap and event.get(name):
-                    event[name] += f"-{lap}"
+                    event[name] = f"lap{lap}-{event[name]}"
             if event["kind"] == "mail":
                 event["number"] += lap * mails
             elif "mails" in event:

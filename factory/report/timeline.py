@@ -8,9 +8,10 @@ from factory.lab.audit.finding import Finding
 from factory.report.places import EVENTS_A_PAGE, Places
 from factory.report.wording import clock, counted, duration, gist
 from factory.world import events as e
+from factory.world.ledger import CATEGORIES
 
 # A log longer than one page keeps one mark of a kind in each of this many columns of a lane.
-COLUMNS = 240
+COLUMNS = 200
 MAX_ROWS = 4
 _TICK_SECONDS = (1, 10, 60, 300, 900, 1800, 3600, 7200, 14_400, 43_200, 86_400)
 _ROWED = ("session", "need")
@@ -29,6 +30,8 @@ class Mark:
     # A mail's recipient, and the name written on a need's bar.
     to: str = ""
     name: str = ""
+    # Empty where the log does not say. The agent's latest turn then does.
+    session: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,7 @@ def marks_of(log: Sequence[e.Stamped], findings: Iterable[Finding], places: Plac
         if f.events
     ]
     moments = (mark for event in log if (mark := _moment(event)))
-    marks = [*_stretches(log, places), *moments, *found]
-    return sorted(marks, key=lambda mark: mark.t)
+    return sorted([*_stretches(log, places), *moments, *found], key=lambda mark: mark.t)
 
 
 def lay_out(
@@ -75,6 +77,9 @@ def lay_out(
     scale, is_thinned = 100 / ((end - start) or 1), events > EVENTS_A_PAGE
     lanes = {name: Lane(name) for name in ("customer", *team, "learner")}
     row_ends: defaultdict[str, list[float]] = defaultdict(list)
+    # Each session's row, and that of each lane's latest turn.
+    rows: dict[str, int] = {}
+    busy_rows: dict[str, int] = {}
     taken: set[tuple[str, str, int]] = set()
     for mark in marks:
         if mark.t > end:
@@ -84,12 +89,18 @@ def lay_out(
         x = (max(mark.t, start) - start) * scale
         width = (min(until, end) - start) * scale - x
         if is_thinned and width < 100 / COLUMNS:
-            coarseness = 3 if mark.end is None else 1
-            if (cell := (mark.lane, mark.kind, int(x * COLUMNS / 100 / coarseness))) in taken:
+            cell = _cell_of(mark, x)
+            if cell in taken:
                 continue
             taken.add(cell)
+            width = min(100 / COLUMNS, 100 - x)
         lane = lanes.get(mark.lane) or lanes.setdefault(mark.lane, Lane(mark.lane))
-        row = _free_row(row_ends[mark.lane], mark.t, until) if mark.kind in _ROWED else 0
+        if mark.kind in _ROWED:
+            rows[mark.session] = row = _free_row(row_ends[mark.lane], mark.t, until)
+        elif mark.session and mark.end is not None:
+            row = busy_rows[mark.lane] = rows.get(mark.session, 0)
+        else:
+            row = rows.get(mark.session, 0) if mark.session else busy_rows.get(mark.lane, 0)
         lane.rows = max(lane.rows, row + 1)
         lane.marks.append(Placed(mark, places.of(mark.seq), round(x, 3), round(max(width, 0.08), 3), row))
     kinds = {placed.mark.kind for lane in lanes.values() for placed in lane.marks}
@@ -100,7 +111,7 @@ def lay_out(
 
 def _moment(event: e.Stamped) -> Mark | None:
     def mark(kind: str, lane: str, label: str, to: str = "") -> Mark:
-        return Mark(kind, lane, event.t, event.seq, label, to=to)
+        return Mark(kind, lane, event.t, event.seq, label, to=to, session=getattr(event, "session", ""))
 
     match event:
         case e.MailSent():
@@ -127,16 +138,10 @@ def _stretches(log: Sequence[e.Stamped], places: Places) -> Iterator[Mark]:
     """What is still open when the log ends runs to its end."""
     last = log[-1].t if log else 0.0
     for session, stretches in places.stretches.items():
-        first, final = stretches[0].events[0], stretches[-1].events[-1]
+        first = stretches[0].events[0]
         end = next((event.t for event in stretches[-1].events if isinstance(event, e.SessionEnded)), last)
-        yield Mark(
-            "session",
-            first.agent,
-            first.t,
-            first.seq,
-            f"Session {session}, {duration(end - first.t)}",
-            max(end, final.t),
-        )
+        label = f"Session {session}, {duration(end - first.t)}"
+        yield Mark("session", first.agent, first.t, first.seq, label, end, session=session)
     delivered = {event.need: event.t for event in log if isinstance(event, e.NeedDelivered)}
     turns: dict[str, e.TurnStarted] = {}
     learning: e.LearnerStarted | None = None
@@ -148,7 +153,7 @@ def _stretches(log: Sequence[e.Stamped], places: Places) -> Iterator[Mark]:
         elif isinstance(event, e.TurnEnded):
             turn = turns.pop(event.session, event)
             label = f"Turn ({event.category}), {event.prompt_tokens:,} tokens in context"
-            yield Mark(event.category, event.agent, turn.t, turn.seq, label, event.t)
+            yield Mark(event.category, event.agent, turn.t, turn.seq, label, event.t, session=event.session)
         elif isinstance(event, e.LearnerStarted):
             learning = event
         elif isinstance(event, e.LearnerEnded) and learning:
@@ -158,6 +163,14 @@ def _stretches(log: Sequence[e.Stamped], places: Places) -> Iterator[Mark]:
             fate = f"closed at {clock(delivered[event.need])}" if event.need in delivered else "never closed"
             label = f"Need {event.need}, {fate}: {gist(event.title)}"
             yield Mark("need", "customer", event.t, event.seq, label, delivered.get(event.need, last), name=event.need)
+
+
+def _cell_of(mark: Mark, x: float) -> tuple[str, str, int]:
+    """A glyph is three columns wide. Turns of every category share a strip, where the first stands for its column."""
+    column = int(x * COLUMNS / 100)
+    if mark.end is None:
+        return mark.lane, mark.kind, column // 3
+    return mark.lane, "turn" if mark.kind in CATEGORIES else mark.kind, column
 
 
 def _free_row(ends: list[float], start: float, end: float) -> int:

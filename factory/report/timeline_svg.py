@@ -52,7 +52,8 @@ def drawn(timeline: Timeline, base: str) -> Drawing:
 def _shape(placed: Placed, lane: Lane, middle: int) -> str:
     mark, x = placed.mark, f'x="{placed.x}%"'
     if mark.end is None:
-        return f'<use href="#glyph-{mark.kind}" {x} y="{middle - 14 * (mark.kind in _TROUBLE)}"/>'
+        y = middle - 14 if mark.kind in _TROUBLE else middle + _ROW_PIXELS * placed.row
+        return f'<use href="#glyph-{mark.kind}" {x} y="{y}"/>'
     if mark.kind not in _BARS:
         return f'<rect {x} y="{middle - 6 + _ROW_PIXELS * lane.rows}" width="{placed.width}%" height="7"/>'
     box = f'{x} y="{middle - 6.5 + _ROW_PIXELS * placed.row}" width="{placed.width}%" height="13"'

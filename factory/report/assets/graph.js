@@ -130,6 +130,7 @@
     const hadFocus = drawing.contains(document.activeElement);
     if (focus) drawNeighbours(focus);
     else drawKinds();
+    drawing.parentNode.scrollLeft = (drawing.clientWidth - drawing.parentNode.clientWidth) / 2;
     if (hadFocus) drawing.querySelector("a")?.focus();
   }
 
