@@ -23,4 +23,5 @@ def main(names: list[str]) -> None:
         print(f"\nLeft out, as each takes minutes: {', '.join(SLOW)}. `make bench WHICH=all` has them.")
 
 
-main(sys.argv[1:])
+if __name__ == "__main__":
+    main(sys.argv[1:])

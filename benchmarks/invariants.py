@@ -3,17 +3,30 @@
 import shutil
 import sys
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.bench import bench
 from tests.lab.invariants import check, settings_for
 
 RUNS = 1_000
+CHUNK = 100
 
 
 def measure() -> list[tuple[str, str, str]]:
+    with ProcessPoolExecutor() as pool:
+        totals = sum(pool.map(_totals_from, range(0, RUNS, CHUNK)), Counter())
+    covered = "{mail} mails, {commit} batches, {fault} faults, {lost} sessions lost, {compaction} compactions"
+    return [
+        (f"runs that break an invariant, of {RUNS}", str(totals["broken"]), "0"),
+        ("  in them", covered.format_map(totals), ""),
+        ("  their outcomes", "{done} done, {stalled} stalled, {budget} at a budget".format_map(totals), ""),
+    ]
+
+
+def _totals_from(first: int) -> Counter[str]:
     totals: Counter[str] = Counter()
     with bench() as b:
-        for seed in range(RUNS):
+        for seed in range(first, first + CHUNK):
             run = b.run(**settings_for(seed))
             try:
                 check(run, b.host)
@@ -23,9 +36,4 @@ def measure() -> list[tuple[str, str, str]]:
             totals.update(event.kind for event in run.events)
             totals.update(lost=run.summary.sessions_lost, **{run.summary.outcome: 1})
             shutil.rmtree(run.path)
-    covered = "{mail} mails, {commit} batches, {fault} faults, {lost} sessions lost, {compaction} compactions"
-    return [
-        (f"runs that break an invariant, of {RUNS}", str(totals["broken"]), "0"),
-        ("  in them", covered.format_map(totals), ""),
-        ("  their outcomes", "{done} done, {stalled} stalled, {budget} at a budget".format_map(totals), ""),
-    ]
+    return totals

@@ -3,12 +3,17 @@
 import sys
 import traceback
 import types
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from factory.errors import BadInput, unknown
 from factory.userfiles import read_text
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 
 def split_file_reference(reference: str) -> tuple[Path, str] | None:
@@ -20,14 +25,19 @@ def load(kind: str, reference: str, built_in: Iterable[str] = ()) -> type:
     """`built_in` are the caller's own names, which a misspelling may have meant."""
     if in_file := split_file_reference(reference):
         return _from_file(*in_file)
-    from importlib.metadata import entry_points
-
-    installed = {entry.name: entry for entry in entry_points(group=f"factory.{kind}s")}
+    installed = entry_points_of(kind)
     if reference not in installed:
         known = [*built_in, *installed]
         raise BadInput(f"{unknown(kind, reference, known)} For a class of your own, write FILE.py:Class.")
     loaded: type = installed[reference].load()
     return loaded
+
+
+@cache
+def entry_points_of(kind: str) -> Mapping[str, "EntryPoint"]:
+    from importlib.metadata import entry_points
+
+    return {entry.name: entry for entry in entry_points(group=f"factory.{kind}s")}
 
 
 def _from_file(path: Path, name: str) -> type:

@@ -13,9 +13,9 @@ def build_extractor(spec: str, replies: Path, live: bool = True) -> Extractor:
     """`plain`, a user's `file.py:Class` or entry point, or the spec of a mind."""
     if spec == PLAIN:
         return PlainExtractor()
-    if spec.rpartition(":")[0].endswith(".py") or _is_installed(spec):
-        from factory.extensions import load
+    from factory.extensions import entry_points_of, load, split_file_reference
 
+    if split_file_reference(spec) or spec in entry_points_of("extractor"):
         loaded = load("extractor", spec)
         if hasattr(loaded, "extract"):
             extractor: Extractor = loaded()
@@ -28,9 +28,3 @@ def build_extractor(spec: str, replies: Path, live: bool = True) -> Extractor:
     # The model is opened only once a reply is needed, but a misspelt spec should stop the command now.
     parse_spec(spec)
     return ModelExtractor(RecordedMind(spec, replies, live))
-
-
-def _is_installed(name: str) -> bool:
-    from importlib.metadata import entry_points
-
-    return bool(entry_points(group="factory.extractors", name=name))

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from factory import extensions
 from factory.errors import BadInput, unknown
+from factory.extensions import entry_points_of, load
 from factory.transcript.mind import Mind
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def parse_spec(text: str) -> MindSpec:
         raise BadInput(f"a model file needs its kind of mind in front: llama:{text}")
     if text.endswith(".py"):
         raise BadInput(f"name the class too, as in {text}:MyMind")
-    installed = _installed_minds()
+    installed = entry_points_of("mind")
     if text in installed:
         return MindSpec("custom", text)
     raise BadInput(f"{unknown('mind', head, [*_BUILT_IN, *installed])}\na mind is {FORMS}")
@@ -129,9 +130,3 @@ def _check_url(spec: MindSpec) -> None:
         raise BadInput(f"{needs} with no spaces, {example}")
     if not parts.path.endswith("/v1"):
         raise BadInput(f"{needs} that ends in /v1, {example}; add #MODEL to name a model")
-
-
-def _installed_minds() -> list[str]:
-    from importlib.metadata import entry_points
-
-    return [entry.name for entry in entry_points(group="factory.minds")]

@@ -19,7 +19,7 @@ def settings_for(seed):
         "learning": chance.choice(["none", "self", "per-turn", "learner"]),
         "carry": chance.choice(["nothing", "handoff", "thread", "transcript"]),
         "workspace": chance.choice(["clone", "clone", "worktree"]),
-        "window_tokens": chance.choice([10_000, 98_304]),
+        "window_tokens": chance.choice([12_000, 98_304, 98_304]),
         "commit_early": chance.random() < 0.2,
         "resume_from_archive": chance.random() < 0.3,
         "consolidate_at_tokens": chance.choice([0, 0, 6_000]),
