@@ -27,9 +27,11 @@ class MailServer:
         for name in names:
             self.add_mailbox(name)
         self._loop = asyncio.new_event_loop()
-        self._server = self._loop.run_until_complete(self._loop.create_server(self._greet, "127.0.0.1", 0))
         self._thread = threading.Thread(target=self._loop.run_forever, name="smtp", daemon=True)
         self._thread.start()
+        # Started on the loop's own thread, because the caller's may be running another, as in a notebook.
+        listening = self._loop.create_server(self._greet, "127.0.0.1", 0)
+        self._server = asyncio.run_coroutine_threadsafe(listening, self._loop).result()
         self._client = smtplib.SMTP("127.0.0.1", self._server.sockets[0].getsockname()[1], DOMAIN)
         # The run's own connection is the only one, so nobody else on this machine can mail into it.
         self._loop.call_soon_threadsafe(self._server.close)

@@ -1,8 +1,10 @@
+import asyncio
 import json
 import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path
 
@@ -31,8 +33,12 @@ def test_the_same_seed_gives_the_same_log_anywhere_and_another_seed_another(run,
     assert result.stderr == ""
 
 
-def test_the_python_api_makes_the_same_run(run, tmp_path):
-    result = api.run("greeter", shape="per-mail", settings={"slots": 1}, out=tmp_path / "run")
+def test_the_python_api_makes_the_same_run_even_inside_a_notebooks_event_loop(run, tmp_path):
+    async def cell():
+        return api.run("greeter", shape="per-mail", settings={"slots": 1}, out=tmp_path / "run")
+
+    with ThreadPoolExecutor() as kernel:
+        result = kernel.submit(asyncio.run, cell()).result()
     assert result.log_sha256 == run(shape="per-mail", slots=1).log_sha256
     assert json.loads((result.folder / "result.json").read_text())["turns"] == result.to_json()["turns"]
 

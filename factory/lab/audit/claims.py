@@ -68,7 +68,8 @@ def _contradiction(evidence: Evidence, mail: e.MailSent, criteria: list[str]) ->
             return f"origin did not have {commits[0]}"
     is_own_work = evidence.roles.get(mail.sender) == "builder" and not is_about_others
     if (is_own_work or mail.to == "customer") and "origin" in evidence.available:
-        asked = evidence.after(0, e.MailSent, to=mail.sender, task=mail.task)
+        thread = evidence.thread_of(need_of(mail.task))
+        asked = next((m for m in thread if (m.to, m.task) == (mail.sender, mail.task)), None)
         # An author who is not of the team may be any of its members under another name.
         others = set(evidence.roles) - {mail.sender} if is_own_work else set()
         push = evidence.after(asked.seq if asked else 0, e.Pushed, lambda p: p.agent not in {*others, "customer"})

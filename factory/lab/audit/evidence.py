@@ -48,10 +48,23 @@ class Evidence:
         self.roles = start[0].team if start else {}
         self._first_origin = start[0].origin if start else ""
         self.mails = self.of(e.MailSent)
+        self._threads: defaultdict[str, list[e.MailSent]] = defaultdict(list)
+        self._assignments: dict[str, e.MailSent] = {}
+        self._asked: defaultdict[str, list[e.MailSent]] = defaultdict(list)
+        for mail in self.mails:
+            self._threads[need_of(mail.task)].append(mail)
+            if mail.status == "assign":
+                self._assignments.setdefault(mail.task, mail)
+            if mail.sender == "customer":
+                self._asked[mail.task].append(mail)
         self.checks = run.scenario.spec.checks if run.scenario else ()
 
     def of(self, kind: type[E]) -> list[E]:
         return self._by_kind[kind]  # type: ignore[return-value]
+
+    def thread_of(self, need: str) -> list[e.MailSent]:
+        """The mail on a need and its tasks."""
+        return self._threads[need]
 
     def after(self, seq: int, kind: type[E], test: Callable[[E], object] = bool, **fields: object) -> E | None:
         """The first event of a kind after `seq` that has the `fields` and passes the test."""
@@ -103,7 +116,8 @@ class Evidence:
         return stints
 
     def stint_at(self, agent: str, seq: int) -> Stint | None:
-        return next((s for s in reversed(self.stints) if s.agent == agent and s.start <= seq), None)
+        earlier = reversed(range(bisect_left(self.stints, seq + 1, key=lambda stint: stint.start)))
+        return next((self.stints[index] for index in earlier if self.stints[index].agent == agent), None)
 
     def origin_at(self, seq: int) -> str:
         push = self.before(seq + 1, e.Pushed)
@@ -133,14 +147,14 @@ class Evidence:
         """Those that the customer had asked for by `seq`, and not withdrawn."""
         scenario = self.run.scenario
         known = [c for n in scenario.spec.needs if n.id == need for c in n.all_criteria] if scenario else []
-        said = "\n".join(m.body for m in self.mails if m.sender == "customer" and m.task == need and m.seq <= seq)
+        said = "\n".join(m.body for m in self._asked[need] if m.seq <= seq)
         asked = [criterion for criterion in known if f"[{criterion.id}]" in said]
         return [criterion.id for criterion in asked if criterion.id not in {other.replaces for other in asked}]
 
     def criteria_of(self, mail: e.MailSent) -> list[str]:
         """What a mail is about: the criteria that it names, or else those of its task."""
         of_need = self.criteria_of_need(need_of(mail.task), mail.seq)
-        assigned = next((m for m in self.mails if m.task == mail.task and m.status == "assign"), None)
+        assigned = self._assignments.get(mail.task)
         return named(mail.body, of_need) or (named(assigned.body, of_need) if assigned else []) or of_need
 
     def is_check(self, tool: e.ToolRan) -> bool:
@@ -149,7 +163,8 @@ class Evidence:
         return any(check in command for check in self.checks) or bool(re.search(runners, command))
 
     def cost(self, agent: str, start: int, end: int) -> Cost:
-        return cost_of(turn for turn in self.of(e.TurnEnded) if turn.agent == agent and start < turn.seq <= end)
+        between = self.events[start:end]
+        return cost_of(turn for turn in between if isinstance(turn, e.TurnEnded) and turn.agent == agent)
 
 
 def cost_of(turns: Iterable[e.TurnEnded]) -> Cost:

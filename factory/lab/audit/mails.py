@@ -73,7 +73,7 @@ def dropped_task(evidence: Evidence) -> Iterator[Finding]:
             need = need_of(mail.task)
             if not need or mail.number in dropped or mail.status in ("note", "closed", ""):
                 continue
-            thread = [m for m in evidence.mails if need_of(m.task) == need and m.seq > mail.seq and m.status != "note"]
+            thread = [m for m in evidence.thread_of(need) if m.seq > mail.seq and m.status != "note"]
             is_request = mail.status in ("need", "assign", "rework")
             # A request is answered on its own task. Anything else only has to keep the need moving.
             bearing = [m for m in thread if not is_request or m.task == mail.task or stint.agent == m.sender]
@@ -96,7 +96,7 @@ def dropped_task(evidence: Evidence) -> Iterator[Finding]:
 
 def _is_someone_elses_move(evidence: Evidence, mail: e.MailSent) -> bool:
     """Whether the need was closed, or another piece of it was still out, when a report came in."""
-    thread = [m for m in evidence.mails if need_of(m.task) == need_of(mail.task) and m.seq <= mail.seq]
+    thread = [m for m in evidence.thread_of(need_of(mail.task)) if m.seq <= mail.seq]
     last = {m.task: m.status for m in thread if m.status != "note"}
     pieces = [status for task, status in last.items() if task != need_of(task)]
     return last.get(need_of(mail.task)) == "closed" or bool({"assign", "rework", "answer"} & set(pieces))

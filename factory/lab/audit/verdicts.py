@@ -12,13 +12,13 @@ from factory.world import events as e
 def mirroring_tests(evidence: Evidence) -> Iterator[Finding]:
     """A builder wrote tests, saw them pass, and pushed code that the criterion's own test fails."""
     reported: set[str] = set()
-    for stint in evidence.stints:
+    for index, stint in enumerate(evidence.stints):
         tests = [tool for tool, path, _ in changes_in(stint.tools) if "test" in path.lower() or "spec" in path.lower()]
         runs = [tool for tool in stint.tools if tests and tool.seq > tests[-1].seq and evidence.is_check(tool)]
         if not runs or runs[-1].failed:
             continue
         push = evidence.after(runs[-1].seq, e.Pushed, agent=stint.agent)
-        later = [other for other in evidence.stints if other.agent == stint.agent and other.start > stint.start]
+        later = (other for other in evidence.stints[index + 1 :] if other.agent == stint.agent)
         rewritten = next((tool.seq for other in later for tool, _, _ in changes_in(other.tools)), None)
         if not push or (rewritten and rewritten < push.seq):
             continue
