@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from factory.learner.commands import Action, bare, is_code_mistake
 from factory.learner.passage import Entry, Passage
+from factory.learner.undoing import undoings
 from factory.memory import compare, skills
 from factory.memory.ledger import Known, Ledger
 from factory.memory.lessons import Claim, Outcome
@@ -14,6 +15,7 @@ from factory.transcript.messages import ContextRef
 
 _SKILL_PATH = re.compile(r"([\w.-]+)[/\\]SKILL\.md")
 _MEMORY_FILE = re.compile(r"SKILL\.md|AGENTS\.md|CLAUDE\.md|^(?:factory )?recall\b")
+_RETIRED_HIT = re.compile(r"(?m)^.*\[retired(?:;[^\]\n]*)?\]$")
 _MIN_ECHO_TERMS = 3
 
 
@@ -45,7 +47,7 @@ class Recalled:
 
     def taught(self, skill: Claim) -> bool:
         commands, number = skills.commands_in(skill.steps), skill.sources[-1].message
-        shown = (text for n, text in self.texts if n < number)
+        shown = (_RETIRED_HIT.sub("", text) for n, text in self.texts if n < number)
         return bool(commands) and any(all(f"`{c}`" in text for c in commands) for text in shown)
 
 
@@ -81,24 +83,31 @@ def _skills_read(ledger: Ledger, action: Action, reader: str) -> Iterator[Known]
 
 
 def _outcome(skill: Known, later: Sequence[Action], found: Sequence[Claim]) -> tuple[Outcome, Action | None]:
-    """What the skill's command did on its first run after all of the steps."""
+    """What the skill's command did on its first run after all of the steps, unless a remedy was undone."""
     command, error = bare(skills.command_of(skill.text)), skills.error_of(skill.text)
     steps = skills.commands_in(skill.detail.steps)
     waiting = {bare(step) for step in steps}
     if not command or not waiting:
         return "read", None
+    undone = list(undoings(command, later))
+    if harmed := next((u for u in undone if u.suspects & waiting), None):
+        return "failed", harmed.cure
     for action in later:
         waiting.discard(action.command)
         if waiting or command not in action.command or not action.finished:
             continue
         if not action.failed:
             return "helped", action
+        if held := next((u for u in undone if u.failure is action and u.remedy & set(map(bare, steps))), None):
+            return "helped", held.cure
         rivals = (c for c in found if c.kind == "skill" and bare(skills.command_of(c.text)) == action.command)
         cured_otherwise = any(action.shows(skills.error_of(rival.text)) for rival in rivals)
         # A skill that names no error may be meant for another trap, so a record of working protects it.
         if cured_otherwise and (action.shows(error) if error else skill.standing <= 1):
             return "contradicted", action
+        trapped = bool(action.errors) and not is_code_mistake(action.errors[0][1])
         if error:
-            return ("failed" if action.shows(error) else "helped"), action
-        return ("failed" if action.errors and not is_code_mistake(action.errors[0][1]) else "read"), action
+            # Another trap may have stopped the command before it came to this one.
+            return ("failed" if action.shows(error) else "read" if trapped else "helped"), action
+        return ("failed" if trapped else "read"), action
     return "read", None

@@ -38,6 +38,8 @@ class Reading:
     summary: Summary
     episodes: Sequence[Claim]
     claims: Sequence[Claim]
+    # Recoveries that memory itself suggested. They confirm nothing, but show that a retired skill works after all.
+    prompted: Sequence[Claim]
 
 
 def read(passage: Passage, extractor: Extractor) -> Reading:
@@ -46,7 +48,10 @@ def read(passage: Passage, extractor: Extractor) -> Reading:
     entries = {n: e for e in passage.entries for n in (e.message.number, *e.output_lines.values())}
     found = (claim for claim in extractor.extract(passage) if claim.sources and claim.text.strip())
     claims = [_tidy(c) for c in found if _is_evidence(c, entries.get(c.sources[-1].message), passage, recalled)]
-    return Reading(passage, actions, summarise(passage, actions, claims), episodes(passage, actions, recalled), claims)
+    prompted = [claim for claim in claims if claim.kind == "skill" and recalled.taught(claim)]
+    claims = [claim for claim in claims if claim not in prompted]
+    summary = summarise(passage, actions, claims)
+    return Reading(passage, actions, summary, episodes(passage, actions, recalled), claims, prompted)
 
 
 def write(ledger: Ledger, reading: Reading) -> None:
@@ -67,6 +72,9 @@ def write(ledger: Ledger, reading: Reading) -> None:
     record_uses(ledger, passage, reading.actions, reading.claims)
     for claim in reading.claims:
         settle(ledger, claim, owner)
+    for claim in reading.prompted:
+        if compare.is_retired(ledger, claim, owner):
+            settle(ledger, claim, owner)
 
 
 def settle(ledger: Ledger, claim: Claim, owner: str) -> None:
@@ -81,7 +89,7 @@ def _is_evidence(claim: Claim, entry: Entry | None, passage: Passage, recalled: 
     if entry is None or not entry.fresh or claim.kind in ("episode", "summary"):
         return False
     if claim.kind == "skill":
-        return bool(claim.steps) and not recalled.taught(claim)
+        return bool(claim.steps)
     if claim.kind in ("rule", "preference"):
         return any(said.heard and said.entry is entry for said in passage.utterances)
     return entry.message.role == "user" or not recalled.is_echo(claim.text, entry)

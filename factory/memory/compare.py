@@ -51,8 +51,17 @@ def record_use(ledger: Ledger, skill: Known, source: Source, outcome: Outcome) -
         ledger.record(skill, "updated", f"it {outcome} when followed", source)
 
 
+def is_retired(ledger: Ledger, skill: Claim, owner: str) -> bool:
+    """Whether the owner's latest skill for this trigger has retired."""
+    return any(known.status == "retired" for known in ledger.with_key(_skill_key(skill, owner))[:1])
+
+
+def _skill_key(skill: Claim, owner: str) -> str:
+    return digest("skill", owner, skills.trigger_key(skill.text))
+
+
 def _apply_skill(ledger: Ledger, claim: Claim, owner: str) -> Known | None:
-    key = digest("skill", owner, skills.trigger_key(claim.text))
+    key = _skill_key(claim, owner)
     history = ledger.with_key(key)
     if any(known.status == "removed" for known in history):
         return None

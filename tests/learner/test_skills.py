@@ -165,3 +165,45 @@ def test_a_deleted_skill_is_not_restored_and_an_edited_one_is_not_overwritten(me
 def test_throwing_work_away_never_becomes_a_step(memory, session, discard):
     session(broke("make check", "AssertionError: 3 != 4"), ran(discard), ran("git pull"), ran("make check", "ok"))
     assert memory.skill_count() == 0
+
+
+UNSIGNED, SIGN = "OSError: the manifest is unsigned", "make sign"
+BUSY, FREE = "OSError: the port is taken", "make stop"
+
+
+def three_skills(memory, session):
+    """Reading them all, and their ids in the order reindex, sign, free."""
+    ids = []
+    for error, remedy in ((STALE, REINDEX), (UNSIGNED, SIGN), (BUSY, FREE)):
+        ids.append(session(suite_fails(error), ran(remedy), suite_passes()).lessons[0].id)
+    return [reading(skill) for skill in memory.briefing().skills], ids
+
+
+def outcomes(memory, ids):
+    return [[use.outcome for use in memory.item(skill).uses] for skill in ids]
+
+
+def test_a_skill_that_undoes_another_retires_and_the_one_it_undid_stays(memory, session):
+    read_all, ids = three_skills(memory, session)
+    undone = [ran(SIGN), ran(REINDEX), ran(FREE), suite_fails(UNSIGNED), ran(SIGN), suite_passes()]
+    for _ in range(2):
+        session(*read_all, *undone, ran(SIGN), ran(FREE), suite_passes())
+    assert [memory.item(skill).status for skill in ids] == ["retired", "active", "active"]
+    assert outcomes(memory, ids) == [["failed"] * 2, ["helped"] * 2, ["read"] * 2]
+
+
+def test_no_skill_is_blamed_when_an_edit_may_have_undone_the_remedy(memory, session):
+    read_all, ids = three_skills(memory, session)
+    session(*read_all, ran(SIGN), ran(REINDEX), edited(), suite_fails(UNSIGNED), ran(SIGN), suite_passes())
+    assert outcomes(memory, ids) == [["read"], ["helped"], ["read"]]
+
+
+@pytest.mark.parametrize("shown", [f"Ran `{REINDEX}`", f"Steps: Run `{REINDEX}`. [retired; held until 2026-01-01]"])
+def test_a_retired_skill_comes_back_when_it_cures_its_error_even_if_recall_suggested_it(memory, session, shown):
+    session(*hazard())
+    skill = only_skill(memory)
+    for _ in range(2):
+        session(reading(skill), ran(REINDEX), suite_fails())
+    assert memory.skill_count() == 0
+    session(suite_fails(), tool("recall", shown, query="stale"), ran(REINDEX), suite_passes())
+    assert REINDEX in steps_in(only_skill(memory).markdown)
