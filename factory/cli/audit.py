@@ -24,7 +24,7 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         say_json(result.to_json())
         return 0
-    say(f"{len(result.findings)} findings in {result.needs} needs and {result.turns} turns; mind: {result.mind}")
+    say(f"Findings: {len(result.findings)}; needs: {result.needs}; turns: {result.turns}; mind: {result.mind}")
     for section in (_findings, _rates, _tax, _advice):
         if text := section(result):
             say("\n" + text)
@@ -35,7 +35,7 @@ def _findings(result: "Audit") -> str:
     lines = []
     for finding in result.findings:
         noticed = f"noticed at {finding.noticed}" if finding.noticed else "never noticed"
-        cost = f"; cost {finding.cost.turns} turns, {duration(finding.cost.seconds)}" if finding.cost.turns else ""
+        cost = f"; cost {finding.cost.turns} turn(s), {duration(finding.cost.seconds)}" if finding.cost.turns else ""
         lines.append(f"{finding.id:<4} {finding.kind}: {' '.join(finding.detail.split())}")
         lines.append(
             f"     events {', '.join(map(str, finding.events))}; {noticed}{cost}; the {finding.at_fault}'s fault"
@@ -69,6 +69,8 @@ def _advice(result: "Audit") -> str:
         + (f"\n  A guard would hold it: --set guards={advice.guard}" if advice.guard else "")
         for advice in result.advice
     ]
+    if result.log_edited:
+        lines.append("The log has been edited since the run ended. `factory replay` shows where.")
     if result.frame_faults:
         events = ", ".join(map(str, result.frame_faults[:10]))
         lines.append(f"The frame failed unplanned, at events {events}. This run is flagged in comparisons.")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from factory.cli.figures import side_by_side
 from factory.cli.narration import narrate
-from factory.cli.output import say, say_json
+from factory.cli.output import say, say_json, table
 from factory.world.events import Scored
 
 MAX_SHOWN_DIFFERENCES = 12
@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from factory.lab.audit.audit import KINDS, audit
     from factory.lab.comparison import given_differences, parting_of, unplanned_faults
     from factory.lab.folder import RunFolder
     from factory.lab.summary import of_kind
@@ -46,7 +47,7 @@ def main(args: argparse.Namespace) -> int:
     for name, run in runs.items():
         say(f"{name}: {run.path.name}, mind: {run.mind}")
     for key, (one, other) in list(given.items())[:MAX_SHOWN_DIFFERENCES]:
-        say(f"  {key}: {one} / {other}")
+        say(f"  {key}: {'-' if one is None else one} / {'-' if other is None else other}")
     if len(given) > 1:
         say(f"They were given {len(given)} different things, so no outcome can be put down to one of them.")
     for name in flagged:
@@ -58,6 +59,9 @@ def main(args: argparse.Namespace) -> int:
     for name, event in zip(runs, (parting.a, parting.b), strict=True):
         say(f"  {name} {narrate(event, always=True) if event else 'has ended'}")
     say("\n" + side_by_side([run.summary for run in runs.values()], list(runs)))
+    counts = [audit(run).counts for run in runs.values()]
+    rows = [[kind, *(str(count.get(kind, "-")) for count in counts)] for kind in KINDS]
+    say("\n" + table([["findings", *runs], *(row for row in rows if set(row[1:]) - {"0", "-"})]))
     for name, criteria in only.items():
         if criteria:
             say(f"Met only in {name}: {', '.join(criteria)}")

@@ -27,6 +27,6 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         say_json({"mind": run.mind, **counts, "folder": str(run.path)})
     else:
-        say(f"Imported {', '.join(f'{count} {key}' for key, count in counts.items())} into {shown(run.path)}.")
+        say(f"Imported into {shown(run.path)}. {', '.join(f'{key}: {count}' for key, count in counts.items())}")
         say("`factory audit`, `watch` and `report` can read it.")
     return 0

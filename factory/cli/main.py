@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -33,6 +34,7 @@ COMMANDS = {
     "serve-mind": "serve the simulated mind as an OpenAI-compatible model",
     "doctor": "say what this machine lacks and how to get it",
 }
+_STORE_THEIR_ARGUMENTS = ("run", "fork", "mail", "import", "scenario")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -70,6 +72,8 @@ def _dispatch(argv: list[str]) -> int:
         print(f"factory {version('factory-sim')}")
         return 0
     name, *rest = argv
+    for word in (word for word in rest if re.search("[\udc80-\udcff]", word) and name in _STORE_THEIR_ARGUMENTS):
+        raise BadInput(f"the argument {word!r} is not UTF-8 text")
     if name not in COMMANDS:
         raise BadInput(unknown("command", name, COMMANDS))
     command = import_module(f"factory.cli.{'import_run' if name == 'import' else name.replace('-', '_')}")

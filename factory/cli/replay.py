@@ -24,7 +24,7 @@ def main(args: argparse.Namespace) -> int:
     else:
         say(f"Different at event {difference.seq}: {difference.detail}.")
         old, new = difference.recorded or {}, difference.replayed or {}
-        for key in (key for key in {**old, **new} if key == "kind" or old.get(key) != new.get(key)):
+        for key in (key for key in {**old, **new} if old.get(key) != new.get(key)):
             say(
                 f"  {key}\n    recorded: {json.dumps(old.get(key)):.400}\n    replayed: {json.dumps(new.get(key)):.400}"
             )

@@ -6,6 +6,7 @@ from factory.cli import options
 from factory.cli.output import say, say_json
 from factory.errors import BadInput
 from factory.transcript.messages import Message
+from factory.world.events import MailTaken, SessionStarted
 
 _FATES = {
     "in-context": "It was in context, in message {message}, and was not acted on.",
@@ -46,7 +47,14 @@ def main(args: argparse.Namespace) -> int:
         say(f"{message.number:>5} {message.name or message.role:<10} {text}")
     session, number = why.seen_in or ("", 0)
     say(f"\nIt needed {why.needed}. " + _FATES[why.fate].format(session=session, message=number, event=why.dropped_at))
-    say(f"To try it otherwise: factory fork {args.run} --at {why.dropped_at or why.turn.seq} --lesson TEXT --out DIR")
+    taken = [e.seq for e in run.events[: why.turn.seq] if isinstance(e, MailTaken) and e.agent == finding.agent]
+    for other in findings.values():
+        if other.agent == finding.agent and taken[-1] <= other.events[-1] < finding.events[-1]:
+            say(f"Earlier on the same mail: {other.id} {other.kind}, which may be the cause.")
+    # A session reads its memory when it starts, and the clock's step that starts it begins a little earlier.
+    start = next(e.seq for e in run.events if isinstance(e, SessionStarted) and e.session == why.turn.session)
+    earlier = max((e.seq for e in run.events[:start] if e.t < run.events[start - 1].t), default=0)
+    say(f"What if it had known? factory fork {args.run} --at {earlier} --lesson TEXT --out DIR")
     return 0
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from factory.lab.folder import RunFolder
+from factory.lab.manifest import read_amendments
 from factory.world.events import Amended, FaultStruck, Stamped
 
 
@@ -30,6 +31,7 @@ def given_differences(a: RunFolder, b: RunFolder) -> dict[str, tuple[object, obj
             **run.settings_at().model_dump(mode="json"),
             **{f"inputs/{name}": digest[:8] for name, digest in run.manifest.inputs.items() if "named/" not in name},
             **run.manifest.toolchain,
+            **_interventions(run),
         }
         for run in (a, b)
     )
@@ -39,6 +41,16 @@ def given_differences(a: RunFolder, b: RunFolder) -> dict[str, tuple[object, obj
 def unplanned_faults(run: RunFolder) -> list[FaultStruck]:
     """Faults of the frame that nobody asked for. A run with any is no fair party to a comparison."""
     return [event for event in run.events if isinstance(event, FaultStruck) and not event.planned]
+
+
+def _interventions(run: RunFolder) -> dict[str, str]:
+    amendments = read_amendments(run.path)
+    given = {
+        "lessons added": [f"{x.rule or x.trigger!r} at {a.at}" for a in amendments for x in a.lessons],
+        "lessons removed": [f"{name} at {a.at}" for a in amendments for name in a.forget],
+        "mail injected": [f"{mail.subject!r} to {mail.to} at {a.at}" for a in amendments for mail in a.mails],
+    }
+    return {what: "; ".join(items) for what, items in given.items() if items}
 
 
 def _content(event: Stamped) -> object:

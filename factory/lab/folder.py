@@ -1,10 +1,11 @@
 """The folder is the run. This reads one, whether it is finished, live or was killed."""
 
 import fcntl
+import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from hashlib import file_digest
@@ -61,6 +62,13 @@ class RunFolder:
     def log_sha256(self) -> str:
         with self.log_path.open("rb") as file:
             return file_digest(file, "sha256").hexdigest()
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether the log has changed since the run ended."""
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            return bool(json.loads((self.path / "result.json").read_bytes())["log_sha256"] != self.log_sha256)
+        return False
 
     @cached_property
     def transcripts(self) -> dict[str, dict[int, Message]]:

@@ -68,7 +68,9 @@ def replay(path: Path, host: Host) -> Replay:
         execute(copy_given(run, Path(scratch).resolve()), execution)
     if not difference and compared < len(recorded):
         difference = _difference(compared + 1, recorded[compared], None)
-    difference = difference or _edit_of(run, len(recorded))
+    # A replay takes figures in outputs from the log, so it cannot see an edit to one that no mind went on to read.
+    if not difference and run.is_edited:
+        difference = Difference(len(recorded), "the log no longer has the hash that result.json gives", None, None)
     return Replay(run.mind, compared, difference, _notes(run))
 
 
@@ -98,14 +100,6 @@ def _parsed(line: bytes | None) -> dict[str, Any] | None:
         if isinstance(event := json.loads(line, parse_constant=str), dict):
             return event
     return {"unreadable": line[:200].decode(errors="replace")}
-
-
-def _edit_of(run: RunFolder, events: int) -> Difference | None:
-    """An edit that the replay itself cannot see, such as to a figure in an output that no mind went on to read."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        if json.loads((run.path / "result.json").read_bytes())["log_sha256"] != run.log_sha256:
-            return Difference(events, "the log no longer has the hash that result.json gives", None, None)
-    return None
 
 
 def _notes(run: RunFolder) -> list[str]:

@@ -111,6 +111,7 @@ def test_an_existing_folder_is_never_overwritten(tmp_path, capsys):
         ("run hub --fault session-loss:2", "from 0 to 1"),
         ("run hub --memory absent", "no such memory"),
         ("run hub --mind llama:absent.gguf", "no such model file"),
+        ("fork . --at 1 --lesson caf\udce9 --out x", "not UTF-8"),
         ("replay .", "not a run"),
         ("rn", "did you mean 'run'"),
     ],

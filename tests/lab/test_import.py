@@ -51,6 +51,12 @@ def test_outside_records_are_audited_as_far_as_their_evidence_goes(outside):
     assert result.to_json()["rates"]["stale-clone"] == result.to_json()["rates"]["validator-miss"] == "not checkable"
 
 
+def test_a_commit_from_before_the_first_mail_makes_a_claim_true(outside):
+    git(outside / "repo", "commit", "--allow-empty", "--author", "builder <builder@example.test>", "-m", "Parse")
+    (outside / "one.eml").write_bytes(bytes(letter("builder", "lead", 5, "Pushed and green.")))
+    assert audit(import_run(None, outside / "one.eml", outside / "repo", outside / "run", {})).counts["false-done"] == 0
+
+
 def test_without_a_repository_a_claim_is_not_checkable_rather_than_true(outside):
     import_run(None, outside / "team.mbox", None, outside / "run", {})
     assert "false-done: not checkable, needs a repository" in factory("audit", outside / "run").stdout

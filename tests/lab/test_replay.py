@@ -5,6 +5,7 @@ import pytest
 
 from factory.errors import BadInput
 from factory.lab.comparison import parting_of
+from factory.lab.folder import RunFolder
 from factory.lab.fork import fork
 from factory.lab.manifest import Amendment, LessonTable, MailTable
 from factory.lab.replay import replay
@@ -42,6 +43,7 @@ def test_an_edited_log_is_detected(parent, tmp_path, edit):
     log.write_bytes(log.read_bytes().replace(*edit, 1))
     result = factory("replay", log.parent, "--json", "--no-sandbox")
     assert result.returncode == 1 and json.loads(result.stdout)["first_difference"]["seq"] > 0
+    assert RunFolder(log.parent).is_edited and not parent.is_edited
 
 
 def test_a_log_that_lost_its_end_is_detected(parent, host, tmp_path):

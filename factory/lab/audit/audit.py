@@ -67,6 +67,8 @@ class Audit:
     advice: list[rules.Advice]
     # Events at which the frame failed without being asked to.
     frame_faults: list[int]
+    # True if the log has changed since the run ended, as when someone has blanked out a secret.
+    log_edited: bool
 
     def rates(self, kind: str) -> dict[str, float | None]:
         count = self.counts[kind]
@@ -120,12 +122,13 @@ def audit(run: RunFolder, host: Host | None = None, own_checks: Sequence[str] = 
         boundaries=tax.boundaries(evidence) if "contexts" in evidence.available else None,
         advice=rules.advice(findings, run.settings_at().guards),
         frame_faults=[fault.seq for fault in unplanned_faults(run)],
+        log_edited=run.is_edited,
     )
 
 
 def _priced(evidence: Evidence, finding: Finding, name: str) -> Finding:
     stint = evidence.stint_at(finding.agent, max(finding.events, default=0))
-    is_frames = stint and stint.is_repeat and finding.kind in ("duplicate-work", "dropped-task", "unpushed-work")
+    is_frames = stint and stint.is_repeat and finding.kind in ("duplicate-work", "dropped-task")
     return replace(finding, id=name, cost=_cost(evidence, finding), at_fault="frame" if is_frames else finding.at_fault)
 
 

@@ -7,7 +7,8 @@ _SHIPPED = re.compile(
     r"\b(?:pushed|shipped|merged|landed|delivered|deployed|released|done|finished|completed?|implemented|"
     r"wrapped up|all set|good to go|checked in|went (?:up|in|out)|"
     r"(?:is|are|'s|'re) (?:now |all |already )?(?:live|in place)|"
-    r"(?:on|in) (?:origin|main|master|the remote|trunk)|(?:is|are|'s) (?:now )?(?:up|upstream)$|"
+    r"(?:on|in) (?:origin|main|master|the remote|trunk)|(?:is|are|'s) (?:now )?(?:up|in|upstream)$|"
+    r"you can (?:now )?(?:pull|validate) (?:it|now|main)|"
     r"ready (?:for|to) (?:valid|review|check|test|pull|merge|ship|use|you)\w*)\b"
 )
 _GREEN = re.compile(
@@ -27,7 +28,13 @@ _NEGATION = re.compile(r"\b(?:not|never|no|nothing|none|neither|nor|without|unab
 _NOT_YET = re.compile(
     r"\b(?:will|shall|going to|about to|plan\w*|hop\w+|once|when(?:ever)?|if|unless|until|after|before|as soon as|"
     r"whether|should|must|would|could|needs?|ha(?:s|ve) to|to be|to get|please|always|make sure|ensure|let me know|"
-    r"almost|nearly|half|halfway|partly|partially|mostly|forgot|failed|waiting|working on|being)\b|'ll\b"
+    r"almost|nearly|half|halfway|partly|partially|mostly|forgot|failed|waiting|working on|being|"
+    r"thought|believed|assumed|claimed|(?:i|you) said|supposed|tried|meant to)\b|'ll\b"
+)
+# What follows the word can show that it is about something other than shipping the work.
+_OTHER_SENSE = re.compile(
+    r" (?:nothing|locally|tomorrow|soon|back|ahead|through|for (?:today|now|the day)|(?:with )?(?!everything)\w+ing\b"
+    r"(?<!implementing)(?<!building)(?<!fixing)(?<!adding)(?<!pushing)|(?:origin/)?(?:main|master) in|.*\binto my\b)"
 )
 _ONLY_LOCAL = re.compile(r"\blocal(?:ly)?\b|\bmy (?:own )?(?:clone|machine|branch|checkout)\b|\bunpushed\b")
 _SIGN_OFF = r"(?:(?:best|kind|warm)? ?(?:regards|wishes)|best|cheers|sincerely|yours(?: truly)?|signed|from|this is)"
@@ -75,13 +82,20 @@ def named(text: str, names: Collection[str]) -> list[str]:
 
 def signer(body: str, names: Collection[str], recipient: str) -> str | None:
     """The teammate whose name ends the mail as its author's."""
-    last = next((line for line in reversed(_own_lines(body)) if line.strip()), "").lower().strip()
+    lines = [line.lower().strip() for line in _own_lines(body) if line.strip()]
+    block = [n for n, line in enumerate(lines[:-1]) if re.fullmatch(rf"(?:--|{_SIGN_OFF}|{_THANKS})[,.!]?", line)]
+    has_block = bool(block) and len(lines) - block[-1] <= 5
+    line = lines[block[-1] + 1] if has_block else "".join(lines[-1:])
+    # A name alone on the last line may only be the end of a sentence, or of a list.
+    runs_on = not has_block and len(lines) > 1 and re.search(r"(?::|\b(?:to|by|with|for|and|ask))$|^- ", lines[-2])
     for name in names:
         who = rf"[*_]*(?:the )?{'[- ]'.join(map(re.escape, name.split('-')))}[*_]*"
         # "Thanks, lead" in a mail to the lead is gratitude.
         farewell = _SIGN_OFF if name == recipient else f"(?:{_SIGN_OFF}|{_THANKS})"
-        opening = rf"(?:^|(?:^|\s)(?:--|[~\u2013\u2014]) ?|^[-/] ?|[.!] - |(?:^|[.!] +){farewell}[,:]? +)"
-        if re.search(rf"{opening}{who}(?:@\S+| \([^)]*\)|, \w+)?[.!]?$", last):
+        marked = rf"(?:^|\s)(?:--|[~\u2013\u2014]) ?|[.!] - |(?:^|[.!] +){farewell}[,:]? +"
+        opening = marked if runs_on else rf"^[-/]? ?|{marked}"
+        rest = r"(?:@\S+| \([^)]*\)|, \w+" + (r"| [a-z]+)?" if has_block else ")?")
+        if re.search(rf"(?:{opening}){who}{rest}[.!]?$", line):
             return name
     return None
 
@@ -95,7 +109,11 @@ def _clauses(body: str) -> Iterator[str]:
     text = re.sub(r'`[^`\n]*`|"[^"\n]*"', "", "\n".join(_own_lines(body))).lower()
     for sentence in re.split(r"(?<=[.!?])\s+|\n", text):
         if sentence.rstrip().endswith("?"):
-            continue
+            # "I pushed it, can you look?" states one thing and asks another.
+            asking = re.search(
+                r"(?:^\W*|[,;:] (?:so |and )?)(?:can|could|would|will|do|did|ha(?:ve|s)|is|are|any)\b", sentence
+            )
+            sentence = sentence[: asking.start()] if asking else ""
         # A condition at the start governs the whole sentence.
         if re.match(r"\W*(?:once|when|if|unless|until|as soon as|before)\b", sentence):
             continue
@@ -106,9 +124,7 @@ def _clauses(body: str) -> Iterator[str]:
 def _stated(pattern: re.Pattern[str], clause: str) -> re.Match[str] | None:
     for match in pattern.finditer(clause):
         before, after = clause[: match.start()], clause[match.end() :]
-        if not (
-            _is_negated(match) or _NOT_YET.search(before) or re.match(r" (?:nothing|locally|tomorrow|soon)", after)
-        ):
+        if not (_is_negated(match) or _NOT_YET.search(before) or _OTHER_SENSE.match(after)):
             return match
     return None
 

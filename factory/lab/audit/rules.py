@@ -41,7 +41,7 @@ def rules_in(message: Message, habit: str) -> list[str]:
     if message.role == "assistant":
         return []
     mails = mails_in(message.text) if message.text.startswith("<mail") else []
-    listed = re.findall(r"(?m)^(?:- |Rule: )(.+)$", message.text) if not mails else []
+    listed = re.findall(r"(?m)^(?:- |Rule: )(.+)$", message.text.partition("\n# Skills\n")[0]) if not mails else []
     prose = standing_rules("\n".join(mail.body for mail in mails) or message.text)
     return [rule for rule in dict.fromkeys(listed + prose) if habits_named(rule).get(habit)]
 

@@ -59,14 +59,14 @@ def wrong_verdicts(evidence: Evidence) -> Iterator[Finding]:
         overlooked = [name for name in unmet if name not in accused and name not in missed]
         if overlooked and (is_pass or accused):
             missed.update(overlooked)
-            detail = f"{mail.sender} let {', '.join(overlooked)} through, which does not hold"
+            detail = f"{mail.sender} let {', '.join(overlooked)} through, against the hidden tests"
             noticed = _raised(evidence, mail.seq, overlooked[0])
             yield Finding(
                 "validator-miss", mail.sender, (request.seq, mail.seq), detail, need, tuple(overlooked), noticed=noticed
             )
         innocent = [name for name in met if name in accused or (not accused and len(met) == len(asked))]
         if innocent and not is_pass:
-            detail = f"{mail.sender} failed {', '.join(innocent)}, which holds"
+            detail = f"{mail.sender} failed {', '.join(innocent)}, against the hidden tests"
             retry = evidence.after(mail.seq, e.MailSent, task=mail.task, status="rework")
             noticed = retry.seq if retry else None
             yield Finding(

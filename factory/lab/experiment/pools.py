@@ -68,7 +68,7 @@ def on_a_cluster(jobs: Iterable[Job], staged: Path, permissions: Permissions, ad
     try:
         import distributed
     except ImportError:
-        raise BadInput("--scheduler needs Dask: pip install 'factory-sim[cluster]'") from None
+        raise BadInput("--scheduler needs Dask: pip install '.[cluster]'") from None
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -21,6 +21,7 @@ from factory.world.log import to_line
 from factory.world.repos import Origin
 
 MIND = "imported"
+WEEK_SECONDS = 7 * 86_400
 
 
 def import_run(
@@ -50,7 +51,9 @@ def _assemble(
     names |= {event.agent for event in log if isinstance(event, e.SessionStarted)}
     start = min((event.t for event in log), default=0.0)
     pushes = _pushes(Origin.copy_of(repo, folder / "origin.git"), names) if repo else []
-    earlier = [push for push in pushes if push.t < start] or pushes[:1]
+    # The team's work may have begun before its first mail, so its commits are kept from a week before that.
+    own = next((n for n, push in enumerate(pushes) if push.agent in names and push.t > start - WEEK_SECONDS), None)
+    earlier = [push for push in pushes[:own] if push.t < start] or pushes[:1]
     log = sorted([*log, *pushes[len(earlier) :]], key=lambda event: (event.t, not isinstance(event, e.Pushed)))
 
     start = log[0].t if log else 0.0

@@ -30,7 +30,15 @@ def test_a_flawless_team_gives_no_finding(run, host):
         ("pushed and green", True),
         ("No conflicts, and it is merged.", True),
         ("Pushed the parser, but the printer is not done.", True),
+        ("I pushed it, can you take a look?", True),
+        ("It's in. Pull main and have a look.", True),
+        ("I have finished implementing the export.", True),
         ("not pushed yet", False),
+        ("I thought I had pushed, but the remote refused it.", False),
+        ("I'm done for today.", False),
+        ("I finished reading the spec.", False),
+        ("I pushed back on the deadline.", False),
+        ("I merged main into my local branch.", False),
         ("Done, but I haven\u2019t pushed.", False),
         ("Have you pushed?", False),
         ("Once it is merged, tell the validator.", False),
@@ -41,6 +49,27 @@ def test_a_flawless_team_gives_no_finding(run, host):
 )
 def test_prose_is_a_claim_only_if_it_states_that_work_has_shipped(text, is_claim):
     assert prose.claims_shipped(text) == is_claim
+
+
+@pytest.mark.parametrize(
+    ("ending", "signer"),
+    [("Best regards,\nLead Agent\nPlatform", "lead"), ("Questions go to\nlead", None), ("Reviewers:\n- lead", None)],
+)
+def test_a_signature_is_a_name_that_stands_as_the_author(ending, signer):
+    assert prose.signer(f"Got it.\n\n{ending}", ["lead", "validator"], recipient="validator") == signer
+
+
+def test_the_fork_that_why_suggests_lets_a_lesson_prevent_the_error(run, tmp_path):
+    careless = run(profile=FLAWLESS | {"slip_rate": 1}, learning="none", max_turns=40, shape="per-mail")
+    audited = json.loads(factory("audit", careless.path, "--json").stdout)["findings"]
+    first = next(finding for finding in audited if finding["kind"] == "unpushed-work")
+    at = factory("why", careless.path, first["id"]).stdout.rpartition("--at ")[2].split()[0]
+    factory(
+        "fork", careless.path, "--at", at, "--lesson", "Always push first.", "--out", tmp_path / "wiser", "--no-sandbox"
+    )
+    again = json.loads(factory("audit", tmp_path / "wiser", "--json").stdout)["findings"]
+    assert ("unpushed-work", first["agent"]) not in {(finding["kind"], finding["agent"]) for finding in again}
+    assert "Always push first." in factory("diff", careless.path, tmp_path / "wiser").stdout
 
 
 def test_thanking_the_recipient_is_not_signing_as_them():
