@@ -3,6 +3,8 @@
 import itertools
 import re
 
+from factory.memory.passwords import passwords_in
+
 REDACTED = "[redacted]"
 MAX_REMEMBERED = 256
 
@@ -17,8 +19,8 @@ _KNOWN_FORM = re.compile(
 )
 # Group 1 is the secret, whatever it looks like.
 _BY_PLACE = re.compile(
-    r"""(?:://[^\s/:@]{0,80}:(?=[^\s/]{1,200}@)|(?:\s-u|--user)[ =]["']?[\w.@-]{1,80}:(?!\d+\s)
-    |\b(?:mysql|mysqldump)\b[^\n|;]{0,120}?\ -p|\bsshpass\ -p\ ?)([^\s/"']+(?=@)|[^\s"']+)""",
+    r"""(?:://[^\s/:@]{0,80}:(?=[^\s/]{1,200}@)|(?:\s-u|--user)[ =]["']?[\w.@-]{1,80}:(?!\d+\s))
+    ([^\s/"']+(?=@)|[^\s"']+)""",
     re.VERBOSE,
 )
 # Group 2 is the secret, if it looks like one.
@@ -31,7 +33,7 @@ _BY_NAME = re.compile(
 )
 _LONG_RUN = re.compile(r"(?<![\w+/-])[A-Za-z0-9+/_-]{32,}={0,2}")
 # Looking for these first spares most text the slower patterns.
-_PLACE_HINTS = ("://", "-u", "-p")
+_PLACE_HINTS = ("://", "-u")
 _NAME_HINTS = (
     "token",
     "secret",
@@ -56,6 +58,7 @@ class Redactor:
 
     def __call__(self, text: str) -> str:
         text = _KNOWN_FORM.sub(REDACTED, text)
+        text = self._hide_passwords(text)
         if any(hint in text for hint in _PLACE_HINTS):
             text = _BY_PLACE.sub(lambda match: self._hide(match, match[1]), text)
         lower = text.lower()
@@ -65,6 +68,15 @@ class Redactor:
         for secret in self._found:
             text = text.replace(secret, REDACTED)
         return text
+
+    def _hide_passwords(self, text: str) -> str:
+        kept, done = [], 0
+        for start, end in sorted(passwords_in(text)):
+            if start >= done:
+                self._remember(text[start:end])
+                kept += [text[done:start], REDACTED]
+            done = max(done, end)
+        return "".join((*kept, text[done:]))
 
     def _hide_named(self, match: re.Match[str]) -> str:
         label, value = match[1].lower(), match[2].strip("\"'`").rstrip(".)")
@@ -85,9 +97,12 @@ class Redactor:
         # The word taken for a value may itself be the next label.
         return match[0][: -len(match[2])] + _BY_NAME.sub(self._hide_named, match[2])
 
-    def _hide(self, match: re.Match[str], secret: str) -> str:
+    def _remember(self, secret: str) -> None:
         if len(secret) >= 8 and not secret.isalpha() and len(self._found) < MAX_REMEMBERED:
             self._found[secret] = None
+
+    def _hide(self, match: re.Match[str], secret: str) -> str:
+        self._remember(secret)
         before, _, after = match[0].rpartition(secret)
         return before + REDACTED + after
 
