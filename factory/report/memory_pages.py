@@ -9,6 +9,7 @@ from pathlib import Path
 from factory.memory import forum
 from factory.memory.lessons import LESSON_KINDS, Item, Source
 from factory.memory.listing import graph_of
+from factory.memory.rules import attributed
 from factory.memory.store import Memory
 from factory.report.site import Link, Site
 
@@ -87,17 +88,24 @@ def write_memory(
 def _families(items: Iterable[Item]) -> list[Family]:
     alike: defaultdict[str, list[Item]] = defaultdict(list)
     for item in items:
-        alike[sha256(ascii((item.kind, item.text.casefold())).encode()).hexdigest()[:12]].append(item)
+        # Two people who prefer the same thing have a preference each.
+        whose = (item.person,) if item.kind == "preference" else ()
+        alike[sha256(ascii((item.kind, item.text.casefold(), *whose)).encode()).hexdigest()[:12]].append(item)
     return [Family(f"item-{digest}.html", members) for digest, members in alike.items()]
+
+
+def _title(item: Item) -> str:
+    return attributed(item.kind, item.text, item.person) if item.kind == "preference" else item.text
 
 
 def _graph(items: Sequence[Item], pages: dict[str, str]) -> dict[str, object]:
     """A node is its id, kind, text, owner and page. An edge is two places in the list of nodes, and a relation."""
     graph = graph_of(items)
+    titles = {item.id: _title(item) for item in items}
     place = {node: index for index, node in enumerate(graph)}
     return {
         "nodes": [
-            (n, of.get("kind", "item"), of.get("text", n), of.get("owner", ""), pages.get(n, ""))
+            (n, of.get("kind", "item"), titles.get(n) or of.get("text", n), of.get("owner", ""), pages.get(n, ""))
             for n, of in graph.nodes(data=True)
         ],
         "edges": list(dict.fromkeys((place[a], place[b], relation) for a, b, relation in graph.edges(data="relation"))),
@@ -113,5 +121,5 @@ def _posts_by_learner(items: Iterable[Item]) -> list[forum.Post]:
             corrects = next((post.address for post in earlier if post), "")
             author = f"learner, for {item.owner}" if item.owner else "learner"
             body = "\n".join(item.steps)
-            posts[item.id] = forum.Post(author, item.sources[0].time, item.text, body, (item.id,), corrects)
+            posts[item.id] = forum.Post(author, item.sources[0].time, _title(item), body, (item.id,), corrects)
     return list(posts.values())
