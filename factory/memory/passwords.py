@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from factory.memory.words import STOP_WORDS
+
 _VALUE = r"""\\?(?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s"'`\\]{1,200})"""
-_ARGUMENTS = r"(?:[^\n|;&]|(?<=\\)\n){0,300}?"
+_ARGUMENTS = r"(?:(?! and | then )[^\n|;&`]|(?<=\\)\n){0,300}?"
 # Programs, and what stands just before the password among their arguments.
 _FLAGS = {
     r"(?:redis|valkey|keydb)-(?:cli|benchmark)": r"-a +|(?i:auth) +(?:[\w-]+ +(?=[^\s|;&]+$))?",
@@ -15,7 +17,7 @@ _FLAGS = {
     r"ldap(?:search|add|modify|delete|whoami|passwd)": r"-w *",
     r"smbclient|rpcclient": r"-U *[\w.\\/-]+%",
     r"lftp": r"-u *[\w.@-]+,",
-    r"curl": r"(?:-[a-zA-Z]*[uU] *|--proxy-user[ =])[\w.@-]*:",
+    r"curl": r"(?:-[a-zA-Z]{0,6}[uU] *|--proxy-user[ =])[\w.@-]{0,80}:",
     r"openssl": r"-k +|-pass(?:in|out|word)? +pass:",
     r"sqlplus|expdp|impdp": r"\w+/",
     r"htpasswd(?= +-\w*b)": r"(?:[^\s-]\S* +){1,2}(?=[^\s|;&]+ *(?:$|[|;&]))",
@@ -38,6 +40,8 @@ _NO_PASSWORD = re.compile(
     r"""(?ix)\$[{(]|(?-i:\$[A-Z_]+$|\$[a-z_]+$)|[<{\[]|\.{0,2}/|~/|[a-z]:[\\/]?$|[\w.]+[(\[]
     |(?:true|false|yes|no|on|off|none|null|nil|str|string|\d{1,3}(?:[./]\d+)?%?|\W*)$"""
 )
+# What follows a flag that is only being talked about.
+_PROSE = STOP_WORDS | {"flag", "option", "argument"}
 _LOGIN = re.compile(r"(?i)^\W*$|\b(?:user(?:name)?|login)\b")
 
 
@@ -51,7 +55,7 @@ def passwords_in(text: str) -> Iterator[tuple[int, int]]:
         raw = match["value"]
         quoted = raw[0] in "\"'"
         value = raw[1:-1].rstrip("\\") if quoted else raw.rstrip(",;)")
-        if not _NO_PASSWORD.match(value):
+        if value not in _PROSE and not _NO_PASSWORD.match(value):
             start = match.start("value") + quoted
             yield start, start + len(value)
 

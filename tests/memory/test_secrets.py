@@ -70,6 +70,7 @@ def test_a_secret_is_replaced_and_its_surroundings_stay(around, secret):
         "packages/coding-agent/src/theme/UserMessageSelector2Component",
         "KeyError: 'name'",
         "tests pass: 12",
+        "Run it with --pass to go on, or start mongo and then mkdir -p build.",
         "pass=12 fail=0",
         "--- PASS: TestUtf8Names",
         "the checks pass: python3.11 too",
