@@ -3,6 +3,8 @@
 import argparse
 import sys
 import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -13,6 +15,8 @@ from factory.learner.importers import session_files
 from factory.learner.learning import learn
 from factory.learner.passage import Extractor
 from factory.learner.report import Report, new_request
+from factory.memory.lessons import LessonChange
+from factory.memory.rules import attributed
 from factory.memory.store import Memory
 from factory.memory.words import digest
 
@@ -65,14 +69,38 @@ def show(report: Report, as_json: bool) -> None:
     if as_json:
         say_json(asdict(report))
         return
-    for lesson in report.lessons[:MAX_LESSONS_SHOWN]:
-        say(f"{lesson.change:<8}{lesson.id:<25}{lesson.text}")
-    if len(report.lessons) > MAX_LESSONS_SHOWN:
-        say(f"and {len(report.lessons) - MAX_LESSONS_SHOWN} more; `factory memory list` prints them")
-    say(
-        f"Sessions: {report.sessions_new} new, {report.sessions_seen} seen before, {report.failed} failed. "
-        f"Items: {report.added} added, {report.updated} updated, {report.retired} retired."
-    )
+    lines = _lesson_lines(report.lessons)
+    for line in lines[:MAX_LESSONS_SHOWN]:
+        say(line)
+    if len(lines) > MAX_LESSONS_SHOWN:
+        say(f"and {len(lines) - MAX_LESSONS_SHOWN} more")
+    say(f"Sessions: {report.sessions_new} new, {report.sessions_seen} seen before, {report.failed} failed.")
+    kinds = ", ".join(_counted(n, kind) for kind, n in sorted(report.added_by_kind.items(), key=lambda pair: pair[1]))
+    added = f"{report.added} added ({kinds})" if kinds else f"{report.added} added"
+    say(f"Items: {added}, {report.updated} updated, {report.retired} retired.")
+    if report.added + report.updated + report.retired > min(len(report.lessons), MAX_LESSONS_SHOWN):
+        say("Only skills, rules and preferences are listed here. `factory memory list --kind KIND` prints any kind.")
+
+
+def _lesson_lines(lessons: Sequence[LessonChange]) -> list[str]:
+    """A lesson that several agents learned has one line, with the id of the first copy."""
+    copies: defaultdict[tuple[str, str, int], list[LessonChange]] = defaultdict(list)
+    # The same trigger again for the same owner is a new skill in the old one's place, and no copy.
+    times: Counter[tuple[str, str, str | None]] = Counter()
+    for lesson in lessons:
+        text = attributed(lesson.kind, lesson.text, lesson.person)
+        times[lesson.change, text, lesson.owner] += 1
+        copies[lesson.change, text, times[lesson.change, text, lesson.owner]].append(lesson)
+    lines = []
+    for (change, text, _), alike in copies.items():
+        owners = ", ".join(copy.owner or "everyone" for copy in alike)
+        kept_by = f" [kept by {owners}]" if any(copy.owner for copy in alike) else ""
+        lines.append(f"{change:<8}{alike[0].id:<25}{text}{kept_by}")
+    return lines
+
+
+def _counted(count: int, kind: str) -> str:
+    return f"{count} {kind}" if count == 1 else f"{count} {'summaries' if kind == 'summary' else f'{kind}s'}"
 
 
 def _files(args: argparse.Namespace) -> list[Path]:

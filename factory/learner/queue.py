@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,14 +80,16 @@ class Queue:
     def report(self, request: str, files: int | None = None) -> Report:
         """What the request's tasks did, however many processes it took."""
         tasks = self._db.execute("SELECT * FROM tasks WHERE request = ? ORDER BY n", (request,)).fetchall()
-        query = """SELECT id, kind, nullif(owner, ''), change, text FROM changes JOIN items ON item = n
+        query = """SELECT id, kind, nullif(owner, ''), change, text, person FROM changes JOIN items ON item = n
             WHERE task = ? ORDER BY changes.rowid"""
         diff = Diff.of(LessonChange(*row) for task in tasks for row in self._db.execute(query, (task["n"],)))
         errors = tuple(task["error"] for task in tasks if task["state"] == "failed")
         new = sum(task["is_new"] for task in tasks if task["state"] == "done")
         seen = (len(tasks) if files is None else files) - new - len(errors)
         skipped = sum(task["unreadable"] for task in tasks)
-        return Report(diff.added, diff.updated, diff.retired, len(errors), diff.lessons, new, seen, skipped, errors)
+        kinds: dict[str, int] = dict(Counter(change.kind for change in diff.changes if change.change == "added"))
+        counts = (diff.added, diff.updated, diff.retired, len(errors))
+        return Report(*counts, diff.lessons, new, seen, skipped, errors, kinds)
 
     def status(self) -> QueueStatus:
         counts = dict(map(tuple, self._db.execute("SELECT state, count(*) FROM tasks GROUP BY state")))

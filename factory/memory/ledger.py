@@ -187,7 +187,8 @@ class Ledger:
             row = (item.n, change, reason, self.session(source), source.message, source.time)
             self.db.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?)", row)
         if item.status != "tentative":
-            self.changes.append((item.n, LessonChange(item.id, item.kind, item.owner or None, change, item.text)))
+            made = LessonChange(item.id, item.kind, item.owner or None, change, item.text, item.person)
+            self.changes.append((item.n, made))
 
     def queue_files(self) -> None:
         """Queues the files that this transaction's changes call for."""

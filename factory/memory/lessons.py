@@ -65,6 +65,8 @@ class LessonChange:
     owner: str | None
     change: ChangeKind
     text: str
+    # Who said it, or whose preference it is.
+    person: str = ""
 
 
 @dataclass(frozen=True)
@@ -73,12 +75,10 @@ class Diff:
 
     @classmethod
     def of(cls, changes: Iterable[LessonChange]) -> "Diff":
-        """One change an item. An item that was added and then confirmed counts as added."""
-        latest: dict[str, LessonChange] = {}
-        for change in changes:
-            if change.id not in latest or change.change != "updated":
-                latest[change.id] = change
-        return cls(tuple(latest.values()))
+        """An update counts only for an item that was neither added nor retired. One that was both shows twice."""
+        distinct = {(change.id, change.change): change for change in changes}.values()
+        came_or_went = {change.id for change in distinct if change.change != "updated"}
+        return cls(tuple(c for c in distinct if c.change != "updated" or c.id not in came_or_went))
 
     @property
     def added(self) -> int:

@@ -156,3 +156,16 @@ def test_vectors_find_a_paraphrase_and_are_refreshed_as_sessions_arrive(factory,
     assert factory("memory", "embed")["embedded"] == 0
     assert "automobile" in factory("recall", "car engine trouble")["hits"][0]["text"]
     assert factory("recall", "medieval poetry")["hits"] == []
+
+
+def test_learn_says_what_it_counted_whose_each_lesson_is_and_adds_before_it_retires(tmp_path, capsys):
+    for order, name in enumerate(("ada", "bob"), 1):
+        batch(tmp_path / "in", order, hazard(), name=name)
+    said = ("I prefer tabs over spaces.", "I prefer spaces over tabs.")
+    chat(tmp_path / "in" / "talk.jsonl", [user(text, "ana") for text in said])
+    assert main(["learn", str(tmp_path / "in"), "--memory", str(tmp_path / "mem")]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    (skill,) = (line for line in lines if "skill-" in line)
+    assert skill.endswith("[kept by ada, bob]")
+    assert [line.split()[0] for line in lines if f"Preference of ana: {said[0]}" in line] == ["added", "retired"]
+    assert lines[-2].startswith("Items: 21 added (2 skills, 2 preferences, 3 summaries, 14 episodes)")
