@@ -3,24 +3,13 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 from factory.learner.passage import Entry, Passage
-from factory.memory.words import one_line, word_set
+from factory.memory.shell import Effect, effect_of
+from factory.memory.words import one_line
 from factory.transcript.messages import ToolCall
 
-Effect = Literal["look", "edit", "run"]
-
 _EDIT_TOOLS = re.compile(r"edit|write|patch|replace|create_file", re.IGNORECASE)
-_LOOKING = word_set(
-    """ack ag awk cat cd date diff dir du echo false fd file find grep egrep head jq less ls man more nl
-    printenv printf ps pwd recall rg sed sleep sort stat tail test tree true type uniq wc whereis which
-    whoami ["""
-)
-_GIT_LOOKING = word_set("blame diff grep log ls-files ls-remote ls-tree rev-list rev-parse show status")
-_WRITES = re.compile(r"\b(?:sed|perl) -\w*i|<<|(?<![2&=-])>>? *(?!/dev/null|&)[\w./~\"']|\btee\b|^git (?:add|commit)\b")
-# These change the code under work as an edit does. As a skill's step, each would throw away its reader's work.
-_DISCARDS = re.compile(r"\bgit (?:reset\b[^;&|]*--hard|clean|restore|stash|checkout\b[^;&|]* (?:--|\.)(?: |$))")
 _FILTERS = re.compile(
     r"""(?x)(?:\ ?2>&1|\ ?2>\ ?/dev/null
     |\ ?\|\ ?(?:head|tail|grep|less|cat|wc|sort)\b(?:"[^"]*"|'[^']*'|[^|;&])*+)++$"""
@@ -143,23 +132,7 @@ def _action(entry: Entry, call: ToolCall) -> Action:
     cd = _LEADING_CD.match(raw)
     directory = cd[1] if cd and not cd[1].strip("\"'").startswith(("/", "~", "$")) else ""
     command = bare(raw.replace("\\\n", " "))
-    return Action(entry, call, command, directory, _effect(command))
-
-
-def _effect(command: str) -> Effect:
-    unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "''", command)
-    if _WRITES.search(unquoted) or _DISCARDS.search(unquoted) or "\n" in command:
-        return "edit"
-    programs = [part.split() for part in re.split(r"&&|\|\||[;|]", unquoted) if part.strip()]
-    return "look" if all(map(_only_looks, programs)) else "run"
-
-
-def _only_looks(words: list[str]) -> bool:
-    if words[0] == "git":
-        listing = words[1:2] in (["branch"], ["remote"]) and all(w.startswith("-") for w in words[2:])
-        return listing or len(words) < 2 or words[1] in _GIT_LOOKING
-    asks = words[-1] in ("--help", "--version", "-h") or words[:2] == ["factory", "recall"] or words == ["env"]
-    return asks or words[0] in _LOOKING
+    return Action(entry, call, command, directory, effect_of(command))
 
 
 def _is_quoted_code(line: str) -> bool:

@@ -7,6 +7,7 @@ from factory.learner.commands import Action
 from factory.learner.passage import Passage
 from factory.learner.recalled import Recalled, is_recall
 from factory.memory.lessons import Claim
+from factory.memory.outputs import edited, printed, returned
 from factory.memory.words import one_line, terms
 
 MAX_EPISODE = 700
@@ -52,13 +53,11 @@ def _done(passage: Passage, actions: Sequence[Action]) -> Iterator[Claim]:
             errors = " ".join(line for _, line in action.errors[:2])
             text = f"`{command}` failed, printing: {one_line(errors, MAX_OUTPUT)}"
         elif action.command and (action.effect != "look" or len(action.output) <= MAX_OUTPUT):
-            text = (
-                f"`{command}` printed: {one_line(action.output, MAX_OUTPUT)}" if action.output else f"Ran `{command}`"
-            )
+            text = printed(command, one_line(action.output, MAX_OUTPUT)) if action.output else f"Ran `{command}`"
         elif action.effect == "edit" and path and not action.failed:
-            text = f"Edited {one_line(path, 200)}"
+            text = edited(one_line(path, 200))
         elif not action.command and not path and action.output and action.call.name != "send_mail":
-            text = f"{action.call.name} returned: {one_line(action.output, MAX_OUTPUT)}"
+            text = returned(action.call.name, one_line(action.output, MAX_OUTPUT))
         else:
             continue
         yield Claim("episode", text, (passage.source(action.entry, output_of=action.call),))

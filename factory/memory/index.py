@@ -5,6 +5,10 @@ import sqlite3
 import numpy as np
 from numpy.typing import NDArray
 
+from factory.memory.outputs import is_look
+from factory.memory.skills import command_of
+from factory.memory.words import terms
+
 Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -14,8 +18,10 @@ MAX_LONGER_FORMS = 8
 
 _CHANGED = """SELECT owner, n, touched, session, home, kind = 'episode',
     kind NOT IN ('episode', 'fact', 'correction'), status IN ('superseded', 'retired'),
-    length > 0 AND status NOT IN ('tentative', 'removed'), instr(text, '?') > 0
+    length > 0 AND status NOT IN ('tentative', 'removed'), instr(text, '?') > 0,
+    CASE WHEN kind = 'episode' AND person = '' THEN is_look(text) ELSE 0 END
     FROM items WHERE touched > ?"""
+_CHANGED_SKILLS = "SELECT text FROM items WHERE touched > ? AND kind = 'skill'"
 
 
 class Index:
@@ -24,9 +30,11 @@ class Index:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         db.execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab(main, postings, row)")
+        db.create_function("is_look", 1, is_look, deterministic=True)
         self._owners = {"": 0}
+        self._command_terms: set[str] = set()
         self._touched = 0
-        self._table: Rows = np.zeros((8, 1), np.int64)
+        self._table: Rows = np.zeros((9, 1), np.int64)
         self._unpack()
 
     def catch_up(self) -> None:
@@ -34,6 +42,8 @@ class Index:
         owners, rows = self._owners, self._db.execute(_CHANGED, (self._touched,))
         changed = np.array([(*row[1:], owners.setdefault(row[0], len(owners))) for row in rows], np.int64)
         if len(changed):
+            for (trigger,) in self._db.execute(_CHANGED_SKILLS, (self._touched,)):
+                self._command_terms.update(terms(command_of(trigger)))
             numbers = changed[:, 0]
             self._table = np.pad(self._table, ((0, 0), (0, max(0, int(numbers.max()) + 1 - self.size))))
             self._table[:, numbers] = changed[:, 2:].T
@@ -50,12 +60,14 @@ class Index:
         return np.fromstring(found, np.int64, sep=",") if found else np.zeros(0, np.int64)
 
     def other_forms(self, term: str) -> list[str]:
-        """The term's own beginnings, and the indexed terms that begin with it."""
+        """The term's beginnings, the terms that begin with it, and skills' commands that end in it: `pytest`."""
         if len(term) < MIN_PREFIX:
             return []
         query = "SELECT term FROM vocabulary WHERE term >= ? AND term < ? LIMIT ?"
         longer = self._db.execute(query, (f"{term}0", f"{term}\uffff", MAX_LONGER_FORMS))
-        return [*(term[:end] for end in range(MIN_PREFIX, len(term))), *(row[0] for row in longer)]
+        compounds = sorted(other for other in self._command_terms if other.endswith(term) and other != term)
+        beginnings = (term[:end] for end in range(MIN_PREFIX, len(term)))
+        return [*beginnings, *(row[0] for row in longer), *compounds[:MAX_LONGER_FORMS]]
 
     def zeros(self) -> Floats:
         return np.zeros(self.size, np.float32)
@@ -70,7 +82,8 @@ class Index:
         self.is_outdated: Flags = self._table[4] > 0
         self._is_live: Flags = self._table[5] > 0
         self.asks: Flags = self._table[6] > 0
-        self._owner: Rows = self._table[7]
+        self.is_look: Flags = self._table[7] > 0
+        self._owner: Rows = self._table[8]
         self.following: Rows = np.zeros(self.size, np.int64)
         self.following[self.home[self.is_episode]] = np.flatnonzero(self.is_episode)
         self.following[0] = 0

@@ -4,19 +4,21 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from factory.memory import rules, scoring, skills
+from factory.memory import outputs, rules, scoring, skills
 from factory.memory.database import setting
 from factory.memory.embeddings import Vectors
 from factory.memory.folder import Folder
 from factory.memory.index import Flags, Floats, Index
 from factory.memory.ledger import Known, sources_of
-from factory.memory.lessons import Hit
+from factory.memory.lessons import LESSON_KINDS, Hit
 from factory.memory.words import digest, terms
 
 MAX_QUERY_TERMS = 32
 MAX_SOURCES = 8
 # What a linked item is worth, against the hit that it is linked to.
 NEIGHBOUR = 0.6
+# Two episodes that have this share of their words in common say the same.
+NEAR_DUPLICATE = 0.8
 
 
 class Recall:
@@ -35,7 +37,8 @@ class Recall:
             self._index.catch_up()
             top = min(top, self._index.size + 1000)
             found = chain(self._from_files(words, owners), self._ranked(query, words, owners, 8 * top + 200))
-            return list(islice(_without_repeats(found, words), top))
+            distinct = _without_near_duplicates(_without_repeats(found, words), words)
+            return _lessons_before_outputs(list(islice(distinct, top)))
 
     def _ranked(self, query: str, words: list[str], owners: frozenset[str] | None, limit: int) -> Iterator[Hit]:
         visible = self._index.visible_to(owners)
@@ -109,3 +112,27 @@ def _without_repeats(hits: Iterable[Hit], words: list[str]) -> Iterator[Hit]:
         for place in places:
             shown.setdefault(place, set()).update(matched)
         yield hit
+
+
+def _without_near_duplicates(hits: Iterable[Hit], words: list[str]) -> Iterator[Hit]:
+    """Of one command's outputs, edits, or episodes worded alike, a second shows only if it matches more of the query."""
+    shown: list[tuple[str, set[str]]] = []
+    for hit in hits:
+        if hit.kind == "episode":
+            action, own = "" if hit.person else outputs.action_in(hit.text), set(terms(hit.text))
+            matched = own.intersection(words)
+            if any(
+                (action and action == earlier) or len(own & other) >= NEAR_DUPLICATE * len(own | other)
+                for earlier, other in shown
+                if matched <= other
+            ):
+                continue
+            shown.append((action, own))
+        yield hit
+
+
+def _lessons_before_outputs(hits: list[Hit]) -> list[Hit]:
+    lessons = (n for n, hit in enumerate(hits) if hit.kind in LESSON_KINDS and hit.status == "active")
+    last = max(lessons, default=0)
+    ahead = sorted(hits[: last + 1], key=lambda hit: not hit.person and bool(outputs.action_in(hit.text)))
+    return [*ahead, *hits[last + 1 :]]

@@ -33,6 +33,7 @@ OPENS_SESSION = 1.2
 ASKS = 0.9
 IS_LESSON = 1.25
 IS_OUTDATED = 0.6
+ONLY_LOOKED = 0.5
 
 # Nothing is relevant unless some item matches this share of the query's words, or has this cosine with it.
 MIN_COVERAGE = 0.3
@@ -67,6 +68,9 @@ def score(index: Index, vectors: Vectors, query: str, words: list[str], visible:
     # What was drawn from a turn stands in that turn's surroundings, and just ahead of it.
     drawn = np.flatnonzero(~index.is_episode & (home > 0) & (own > 0))
     scores[drawn] = np.maximum(own[drawn], scores[home[drawn]] - own[home[drawn]] + own[drawn]) * 1.01
+    # A lesson that has a word of the query only in another form still stands ahead of the turn that taught it.
+    akin = np.flatnonzero(index.is_lesson & (own == 0) & (scores > 0))
+    scores[akin] = np.maximum(scores[akin], scores[home[akin]])
     reached = (scores + dated > 0) | (spoke & (match.possible == 0))
     scores += SESSION * match.by_session[index.session] + 0.25 * best * dated + 0.01 * spoke
     if cosines is not None:
@@ -81,6 +85,7 @@ def score(index: Index, vectors: Vectors, query: str, words: list[str], visible:
         (index.asks, ASKS),
         (index.is_lesson, IS_LESSON),
         (index.is_outdated, IS_OUTDATED),
+        (index.is_look, ONLY_LOOKED),
     ):
         np.multiply(scores, factor, out=scores, where=flags)
     scores *= visible & reached
