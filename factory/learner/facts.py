@@ -61,6 +61,19 @@ _NO_SUBJECT = word_set(
 _CLAUSE = re.compile(r"[:;,] (?:and |but |so )?| (?:because|but|so|and) (?=the )| [-\u2013\u2014] ")
 _VALUE_END = re.compile(r"(?i)[,;]| \(| (?:because|but|so|since|instead|now|from now|as of)\b|[.!]+$")
 _CONCRETE = re.compile(r"\d|`|\w[/._]\w|\b[A-Z]")
+_REASON_CLAUSE = re.compile(rf"{_REASON.pattern}[^,;]*")
+_UNSURE = re.compile(
+    r"(?i)\b(?:maybe|perhaps|probably|might|i (?:think|guess|suspect|wonder))\b|^(?:if|suppose|what if)\b"
+)
+# An agent thinking aloud, pointing at what is on its screen, or listing its changes under bold labels.
+_CHATTER = re.compile(
+    r"(?i)^(?:\*\*|(?:so|but|wait|hmm+|ah|oh|now|these|those|this|that|both|good|great|perfect)\b)"
+    r"|\b(?:let me|need to|i'll|should)\b"
+)
+_TO_DO = re.compile(r"(?i)(?:an? )?(?:new|more|another|some|fix|updates?|changes?|work)\b")
+_IDENTIFIER = re.compile(r"`(?:[a-z]+[A-Z]\w*|[\w.]+\([^`]*\))`")
+_IN_PROGRESS = re.compile(r"(?i)\b(?:now|still|currently)\b")
+_SETTING = re.compile(r"\d|\w[/._]\w")
 _REFUSED = re.compile(
     rf"(?i)\b(?:missing|requires?|needs?|no|without)(?: [\w-]+){{0,3}}?[ _]({CREDENTIALS})\b"
     rf"|({CREDENTIALS}) (?:is )?(?:required|missing|not set)"
@@ -71,11 +84,11 @@ def statements(passage: Passage) -> Iterator[Claim]:
     for said in passage.utterances:
         sentences = prose(said.text) if said.entry.fresh else ()
         for sentence, following in zip(sentences, (*sentences[1:], ""), strict=False):
-            if sentence.endswith(("?", ":")):
+            if sentence.endswith(("?", ":")) or _UNSURE.search(_REASON_CLAUSE.sub("", sentence)):
                 continue
             if decision := _decision(sentence, following):
                 yield Claim("decision", decision, (passage.source(said.entry, decision),), said.speaker)
-            if parts := parts_of(sentence):
+            if (parts := parts_of(sentence)) and (said.heard or _lasts(sentence, *parts)):
                 subject, relation, value = parts
                 sources = (passage.source(said.entry, sentence),)
                 yield Claim("fact", sentence, sources, said.speaker, subject=subject, relation=relation, value=value)
@@ -121,6 +134,8 @@ def parts_of(sentence: str) -> tuple[str, str, str] | None:
             continue
         relation = next(name for name in ("needs", "at", "uses", "is") if found[name])
         value = _VALUE_END.split(found["value"])[0].strip()
+        if (relation == "needs" and _TO_DO.match(value)) or (relation == "is" and re.match(r"[a-z]+ing ", value)):
+            continue
         # "The release day is friday" names a setting; "the code is clean" only passes a remark.
         is_setting = len(value.split()) == 1 and len(terms(subject)) > 1 and not value.endswith(("ed", "ing"))
         if terms(value) and (relation != "is" or is_setting or (len(value.split()) <= 5 and _CONCRETE.search(value))):
@@ -128,8 +143,18 @@ def parts_of(sentence: str) -> tuple[str, str, str] | None:
     return None
 
 
+def _lasts(sentence: str, subject: str, relation: str, value: str) -> bool:
+    """Most of what an agent says is about the edit in hand. Only what it found out about the project is kept."""
+    if _CHATTER.search(sentence) or _IDENTIFIER.search(subject):
+        return False
+    if relation == "is":
+        return len(value.split()) <= 2 and bool(_SETTING.search(value))
+    return relation != "uses" or not (_IN_PROGRESS.search(sentence) and "`" in value)
+
+
 def _decision(sentence: str, following: str) -> str | None:
-    if not _CHOSE.search(sentence):
+    # In "it works since we use X", the use is the reason, and nothing is chosen.
+    if not _CHOSE.search(_REASON_CLAUSE.sub("", sentence)):
         return None
     if _REASON.search(sentence):
         return sentence

@@ -205,3 +205,57 @@ def test_what_is_forgotten_leaves_no_trace_and_is_not_learned_again(memory, talk
     talk(user(said), user("Goodbye for today."))
     assert memory.recall("Zanzibar") == []
     assert b"zanzibar" not in everything_stored(memory)
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "These are fine - the RGB object is correct.",
+        "But wait, the editor's TERM is `xterm-256color`.",
+        "Both should look the same since we're using plain RGB values!",
+        "The page loads because we use a cache.",
+        "If we drop the cache it gets slow, because every read hits the disk.",
+        "**Header** - Now uses the shared palette",
+        "`linkColour` is now `#666666`.",
+        "The sidebar now uses `dim` instead of `muted`.",
+        "The sidebar is using `dim`.",
+        "The README needs a new section.",
+        "The staging port is probably 8080.",
+    ],
+)
+def test_an_agents_running_commentary_is_neither_fact_nor_decision(memory, talk, remark):
+    talk(agent(remark))
+    assert memory.items(["fact", "decision"]) == []
+    assert texts(memory, "episode") == [remark]
+
+
+@pytest.mark.parametrize(
+    ("kind", "finding"),
+    [
+        ("fact", "The staging server now runs on port 9090."),
+        ("fact", "The project uses pnpm."),
+        ("fact", "The default timeout is 30 seconds."),
+        ("fact", "`make e2e` needs Docker."),
+        ("decision", "Because it served stale prices, we dropped the cache."),
+        ("decision", "We chose SQLite because we might run offline."),
+    ],
+)
+def test_what_an_agent_found_out_or_chose_is_kept(memory, talk, kind, finding):
+    talk(agent(finding))
+    assert texts(memory, kind) == [finding]
+
+
+def test_one_commands_outputs_show_once_and_after_the_lessons(memory, session):
+    session(*hazard())
+    for n in range(8):
+        session(ran("git log --oneline", f"a{n}f Add tests for part{n}\nb2c Start the project"))
+    hits = memory.recall("why do the tests not start?")
+    (dump,) = (n for n, hit in enumerate(hits) if "git log" in hit.text)
+    assert "skill" in [hit.kind for hit in hits[:dump]]
+    assert "part3" in memory.recall("part3")[0].text
+
+
+def test_episodes_that_are_worded_alike_show_once(memory, talk):
+    for n in range(5):
+        talk(user(f"Nightly export {n} finished late again, blocking invoices, reports, backups and billing mail."))
+    assert len(memory.recall("late export")) == 1
