@@ -115,7 +115,7 @@ def _without_repeats(hits: Iterable[Hit], words: list[str]) -> Iterator[Hit]:
 
 
 def _without_near_duplicates(hits: Iterable[Hit], words: list[str]) -> Iterator[Hit]:
-    """Of one command's outputs, edits, or episodes worded alike, a second shows only if it matches more of the query."""
+    """Of one command's outputs, edits, or episodes worded alike, a second shows only if it matches more words."""
     shown: list[tuple[str, set[str]]] = []
     for hit in hits:
         if hit.kind == "episode":
