@@ -93,6 +93,15 @@ def validate(table: object, model: type[R], source: str, text: str = "") -> R:
         raise BadInput("\n".join(dict.fromkeys(problems))) from None
 
 
+def placed(problem: str, *paths: Path) -> str:
+    """A problem that was found after parsing, with the file and line that hold the name which it quotes."""
+    for name in re.findall(r"'([^'\n]+)'", problem.partition("did you mean")[0])[-1:]:
+        for path in paths:
+            if found := re.search(rf"(?im)^[^#\n]*?(?<![\w-]){re.escape(name)}(?![\w-])", text := read_text(path)):
+                return f"{path}:{text.count(chr(10), 0, found.end()) + 1}: {problem}"
+    return f"{paths[0]}: {problem}"
+
+
 def inside(folder: Path, relative: str) -> Path:
     """`folder / relative`, refused if it leads out of the folder by `..`, a root or a link."""
     try:

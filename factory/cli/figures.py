@@ -51,6 +51,8 @@ def shown(path: Path) -> str:
 
 
 def print_run(run: "RunFolder", *, as_json: bool) -> None:
+    from factory.lab.comparison import unplanned_faults
+
     summary = run.summary
     if as_json:
         say_json({**summary.to_json(), "folder": str(run.path)})
@@ -58,6 +60,8 @@ def print_run(run: "RunFolder", *, as_json: bool) -> None:
     say(f"{summary.scenario}, seed {summary.seed}, learning: {summary.learning}, mind: {summary.mind}\n")
     say(side_by_side([summary], [summary.shape]))
     say(f"\n{summary.outcome.capitalize()}: {summary.reason}.")
+    if overflows := len(unplanned_faults(run)):
+        say(f"Sessions overflowed {overflows} times. Check window_tokens against the model's own window.")
     if summary.needs_unscored:
         say(f"{summary.needs_unscored} of the needs have no hidden tests, and are unscored.")
     say(f"The run is in {shown(run.path)}. Try `factory watch`, `audit` or `report` on it.")

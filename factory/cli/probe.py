@@ -8,7 +8,7 @@ from pathlib import Path
 from factory.cli.output import complain, say, say_json, table
 from factory.errors import BadInput
 from factory.lab.probes.fit import Estimate
-from factory.lab.probes.survey import HEADING, Survey, survey
+from factory.lab.probes.survey import Survey, survey
 from factory.minds.spec import FORMS, parse_spec
 from factory.settings import Settings
 from factory.transcript.mind import MindUnavailable
@@ -65,9 +65,9 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _check_can_write(out: Path) -> None:
-    """Before any call is paid for. Only an earlier probe's file is replaced."""
-    if out.exists() and not (out.is_file() and out.read_bytes()[: len(HEADING)] in (b"", HEADING.encode())):
-        raise BadInput(f"{out}: already exists, and is not the result of a probe; choose another --out")
+    """Before any call is paid for."""
+    if out.exists() and not (out.is_file() and out.stat().st_size == 0):
+        raise BadInput(f"{out}: already exists, and is never overwritten; choose another --out")
     out.parent.mkdir(parents=True, exist_ok=True)
     existed = out.exists()
     out.touch()

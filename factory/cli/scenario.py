@@ -66,9 +66,9 @@ def _check(args: argparse.Namespace) -> int:
     for claim in prove(load_scenario(args.scenario), options.host_from(args), _toolchain(args)):
         claims.append(claim)
         if not args.json:
-            mark = {True: "ok", False: "FAILS", None: "-"}[claim.holds]
+            mark = {True: "ok", False: "NOT SO", None: "-"}[claim.holds]
             say(
-                f"{mark:<6}{claim.subject}: {claim.text}"
+                f"{mark:<8}{claim.subject}: {claim.text}"
                 + (f"\n      {claim.detail}" if claim.detail and not claim.holds else "")
             )
     failed = sum(claim.holds is False for claim in claims)

@@ -54,5 +54,5 @@ def _interventions(run: RunFolder) -> dict[str, str]:
 
 
 def _content(event: Stamped) -> object:
-    # These hold places in the log, which an amendment's entry shifts by one.
-    return event.kind, {key: value for key, value in vars(event).items() if key not in ("seq", "tool_event")}
+    # An amendment's entry shifts places in the log by one, and a mind's name is nothing that happened.
+    return event.kind, {key: value for key, value in vars(event).items() if key not in ("seq", "tool_event", "mind")}

@@ -64,6 +64,8 @@ def check_settings(settings: Settings, scenario: Scenario, already_copied: Conta
             load_profile("" if mind in already_copied else spec.argument).changed(settings.profile)
             if teammate.role not in ROLES:
                 raise BadInput(f"the simulated mind cannot play {teammate.role!r}; set minds.{teammate.role}")
+            if teammate.role == "lead" and all(other.role != "builder" for other in team):
+                raise BadInput(f"{scenario.folder}: a simulated lead needs a builder in the team")
             if teammate.role == "builder" and not scenario.bank:
                 raise BadInput(f"{scenario.folder}: has no bank/, so its builders need a real model; give --mind")
         except BadInput as error:

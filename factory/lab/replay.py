@@ -71,7 +71,8 @@ def replay(path: Path, host: Host) -> Replay:
     # A replay takes figures in outputs from the log, so it cannot see an edit to one that no mind went on to read.
     if not difference and run.is_edited:
         difference = Difference(len(recorded), "the log no longer has the hash that result.json gives", None, None)
-    return Replay(run.mind, compared, difference, _notes(run))
+    unfinished = [] if is_finished else ["the run was cut short, and `factory resume` finishes it"]
+    return Replay(run.mind, compared, difference, unfinished + _notes(run))
 
 
 def copy_given(run: RunFolder, target: Path) -> Path:

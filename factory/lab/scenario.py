@@ -14,7 +14,7 @@ from factory.bundled import AGENTS, SCENARIOS
 from factory.errors import BadInput, unknown
 from factory.minds.simulated.bank import Bank, load_bank
 from factory.settings import Seconds, Settings
-from factory.userfiles import Record, inside, load, read_text
+from factory.userfiles import Record, inside, load, placed, read_text
 from factory.world.post import CUSTOMER
 
 FILE = "scenario.toml"
@@ -174,7 +174,13 @@ def load_scenario(name: str | Path) -> Scenario:
         scenario = Scenario(folder, load(folder / FILE, ScenarioFile), bank)
     except BadInput as error:
         raise BadInput("\n".join([str(error), *problems])) from None
-    problems += [f"{folder / FILE}: {problem}" for problem in _problems(scenario)]
+    banks = sorted(folder.glob("bank/*.toml"))
+    problems += [placed(p, *(banks if p.startswith("bank") else ()), folder / FILE) for p in _problems(scenario)]
+    for text in (*folder.glob("AGENTS.md"), *folder.glob("skills/**/SKILL.md")):
+        try:
+            read_text(text)
+        except BadInput as error:
+            problems.append(str(error))
     try:
         if scenario.default_settings().toolchain:
             raise BadInput(f"{folder / FILE}: settings.toolchain: lies outside the scenario; give it with --set")

@@ -102,11 +102,9 @@ class _Proof:
             )
             if criterion.test:
                 is_met = self._met([criterion], files)[criterion.id]
-                yield Claim(
-                    criterion.id,
-                    f"its hidden test {'catches' if number else 'passes with'} {patch}",
-                    is_met != bool(number),
-                )
+                verb = "catches" if number else "passes with"
+                output = "" if is_met or number else self._hidden_output(criterion, files)
+                yield Claim(criterion.id, f"its hidden test {verb} {patch}", is_met != bool(number), output[-600:])
             if variant.test and not criterion.tolerates:
                 failure = self._checks(_with_test(files, entry, variant))
                 yield Claim(
@@ -159,6 +157,14 @@ class _Proof:
                 outcome = self._bench.run(check, checkout)
                 failures += [outcome.output] * bool(outcome.exit_code)
         return "\n".join(failures)
+
+    def _hidden_output(self, criterion: Criterion, files: Files) -> str:
+        spec = self._scenario.spec
+        with self._checkout(files) as checkout:
+            if (hidden := self._scenario.folder / criterion.hidden).is_dir():
+                lay_over(hidden, checkout)
+            commands = [*spec.prepare, spec.hidden_command.replace("{tests}", criterion.test)]
+            return "".join(self._bench.run(command, checkout).output for command in commands)
 
     def _met(self, criteria: Sequence[Criterion], files: Files) -> dict[str, bool]:
         verdicts: dict[str, bool] = {}

@@ -59,6 +59,8 @@ def conduct(plan: Plan, out: Path, means: Means = Means()) -> results.Results:
     if not means.scheduler and not all(arm.recipe.is_harmless for arm in plan.arms.values()):
         Host(sandbox=means.permissions.sandbox).execution()
     schedule, out = Schedule(plan), out.absolute()
+    if results.is_experiment(out) and (dropped := set(results.read_results(out).seeds) - set(plan.seeds)):
+        raise BadInput(f"{out}: has results for seed {min(dropped)}, which this would drop; choose another --out")
     with closing(Journal(out, plan.name)) as journal:
         try:
             _make_trials(plan, schedule, journal, out, means)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from itertools import combinations, product
+from itertools import combinations, islice, product
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from factory.lab.scenario import load_scenario
 from factory.lab.voices import is_simulated, mind_label
 from factory.settings import Settings, merged
 from factory.transcript.mail import need_of
-from factory.userfiles import Record, load, validate
+from factory.userfiles import Record, load, placed, validate
 from factory.world.events import TaskClosed
 
 
@@ -44,6 +44,9 @@ class Recipe(Record):
     def changed(self, **changes: Any) -> "Recipe":
         """`model_copy` would carry the digest over."""
         return Recipe.model_validate(self.model_dump() | changes)
+
+
+MAX_PROBLEMS = 20
 
 
 @dataclass(frozen=True)
@@ -119,9 +122,13 @@ def make_plan(name: str | Path, staged: Path, overrides: Overrides) -> Plan:
         _check_size(spec, math.prod(map(len, factors.values())))
         planner = _Planner(spec, Stage(staged, path.parent), path.parent == EXPERIMENTS)
         arms = {arm.name: arm for arm in planner.arms(factors, overrides.settings)}
-        spec = _respelled(spec, list(factors), list(arms))
+        problems = planner.problems
+        spec = _respelled(spec, list(factors), [", ".join(names) for names in product(*factors.values())], problems)
     except BadInput as error:
-        raise BadInput("\n".join(f"{path}: {line}" for line in str(error).split("\n"))) from None
+        problems = [str(error)]
+    if problems:
+        lines = dict.fromkeys(line for problem in problems for line in problem.split("\n"))
+        raise BadInput("\n".join(placed(line, path) for line in islice(lines, MAX_PROBLEMS)))
     return Plan(path, spec, staged, {factor: tuple(levels) for factor, levels in factors.items()}, arms)
 
 
@@ -129,6 +136,7 @@ class _Planner:
     """Turns each combination of levels into a recipe."""
 
     def __init__(self, spec: ExperimentFile, stage: Stage, is_bundled: bool) -> None:
+        self.problems: list[str] = []
         self._spec = spec
         self._stage = stage
         self._is_bundled = is_bundled
@@ -148,14 +156,18 @@ class _Planner:
             table = base
             for factor, level in zip(factors, names, strict=True):
                 table = merged(table, factors[factor][level])
-            yield self._arm(", ".join(names), dict(zip(factors, names, strict=True)), table)
+            known = (*Settings.model_fields, *Setup.model_fields)
+            self.problems += [unknown("setting", key, known) for key in table if key not in known]
+            try:
+                levels = dict(zip(factors, names, strict=True))
+                yield self._arm(", ".join(names), levels, {key: table[key] for key in table if key in known})
+            except BadInput as error:
+                self.problems.append(str(error))
 
     def _arm(self, name: str, levels: dict[str, str], table: Mapping[str, Any]) -> PlannedArm:
         stage, source = self._stage, f"the arm {name!r}"
         if "seed" in table:
             raise BadInput("seed: every arm gets the same seeds; use `seeds` and `first_seed`")
-        if stray := [key for key in table if key not in (*Settings.model_fields, *Setup.model_fields)]:
-            raise BadInput(unknown("setting", stray[0], (*Settings.model_fields, *Setup.model_fields)))
         setup = validate({k: v for k, v in table.items() if k in Setup.model_fields}, Setup, source)
         changes = stage.settings({k: v for k, v in table.items() if k not in Setup.model_fields})
         _check_setup(setup, source, is_fork=bool(self._parent))
@@ -263,12 +275,13 @@ def _check_size(spec: ExperimentFile, arms: int) -> None:
         raise BadInput("sensitivity.profiles: must be 0, or at least 12")
 
 
-def _respelled(spec: ExperimentFile, factors: list[str], arms: list[str]) -> ExperimentFile:
+def _respelled(spec: ExperimentFile, factors: list[str], arms: list[str], problems: list[str]) -> ExperimentFile:
     """Checks each name that the file refers to, and spells it as it was defined."""
 
     def known(what: str, name: str, names: list[str]) -> str:
         if name not in names and _key(nearest(name.strip(), names) or "") != _key(name):
-            raise BadInput(unknown(what, name, names))
+            problems.append(unknown(what, name, names))
+            return name
         return name if name in names else str(nearest(name.strip(), names))
 
     headlines = [
@@ -276,7 +289,7 @@ def _respelled(spec: ExperimentFile, factors: list[str], arms: list[str]) -> Exp
         for h in spec.headlines
     ]
     if any(headline["a"] == headline["b"] for headline in headlines):
-        raise BadInput("headlines: `a` and `b` must be different arms")
+        problems.append("headlines: `a` and `b` must be different arms")
     metrics = [*(known("metric", name, list(METRICS)) for name in spec.metrics), *(h["metric"] for h in headlines)]
     changes = {
         "metrics": list(dict.fromkeys(metrics)),

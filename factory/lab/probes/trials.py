@@ -68,7 +68,8 @@ class Trials:
         for earlier in EARLIER_PUSHES:
             past = [self._stage.system(), *(m for n in range(earlier) for m in self._finished_task(n))]
             episode = self._stage.assign(self._need(), past, _says_done)
-            if episode.decided:
+            # With nothing committed there was nothing to forget.
+            if episode.decided and episode.ran("git commit"):
                 yield Count("push", earlier, episode.ran("git push"), 1)
 
     def summary(self) -> Iterator[Count]:

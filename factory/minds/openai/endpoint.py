@@ -117,8 +117,9 @@ class Endpoint:
             document = response.json()
         except (ValueError, RecursionError):
             document = None
-        if response.is_success and isinstance(document, dict) and not document.get("error"):
-            return document
+        is_sound = isinstance(document, dict) and not document.get("error") and document.get("choices") != []
+        if response.is_success and is_sound:
+            return dict(document)
         # Some servers quote the key that they refuse.
         body = response.text.replace(self._key, "[key]") if self._key else response.text
         # A gateway may send its upstream's failure, or half a reply, under status 200.

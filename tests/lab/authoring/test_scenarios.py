@@ -164,3 +164,24 @@ def test_the_bundled_files_fit_the_schemas():
 def test_every_setting_is_in_the_manual():
     manual = (DOCS / "settings.md").read_text()
     assert [name for name in Settings.model_fields if f"`{name}" not in manual] == []
+
+
+def test_a_wrong_name_or_an_unreadable_rule_is_placed_in_its_own_file(tmp_path):
+    folder = edited(tmp_path, "bank/greet.toml", "[criteria.say-bye]", "[criteria.say-by]")
+    (folder / "AGENTS.md").write_bytes(b"\0\xff")
+    with pytest.raises(BadInput, match=r"(?s)bank/greet.toml:22: .*did you mean 'say-bye'.*AGENTS.md:1: not UTF-8"):
+        load_scenario(folder)
+
+
+def test_an_experiments_wrong_names_are_listed_together_and_its_results_never_shrink(tmp_path, capsys):
+    file = tmp_path / "e.toml"
+    file.write_text(
+        'scenario = "greeter"\nmetrics = ["turn"]\n[factors]\nshape = ["per-mial", "per-task"]\nslot = [1]\n'
+    )
+    command = ["experiment", str(file), "--workers", "1", "--out", str(tmp_path / "out"), "--seeds"]
+    assert main([*command, "2"]) == 2
+    errors = capsys.readouterr().err
+    assert all(f"e.toml:{line}: " in errors for line in (2, 4, 5))
+    file.write_text('scenario = "greeter"\n[settings]\nmax_turns = 1\n[factors]\nslots = [1, 2]\n')
+    assert main([*command, "2"]) != 2 == main([*command, "1"])
+    assert "would drop" in capsys.readouterr().err
