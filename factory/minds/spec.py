@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from factory import extensions
 from factory.errors import BadInput, unknown
-from factory.extensions import entry_points_of, load
+from factory.extensions import entry_points_of
 from factory.transcript.mind import Mind
 
 if TYPE_CHECKING:
