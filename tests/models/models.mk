@@ -5,6 +5,6 @@ test-models: models
 
 # Everything slow to fetch or build is kept outside the checkout, so a fresh clone reuses it.
 models: .venv/installed
-	$(UV) pip install --python $(BIN)/python -c requirements.lock -r pyproject.toml --extra test-models
+	$(UV) pip install --python $(BIN)/python -c requirements.lock -r pyproject.toml --extra test-models --extra embeddings
 	$(BIN)/python -m tests.models.fetch
 	$(UV) pip install --python $(BIN)/python -c requirements.lock "$$($(BIN)/python -m tests.models.fetch --wheel)"
