@@ -72,10 +72,6 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    return _parse_toml(read_text(path), path)
-
-
 def load(path: Path, model: type[R]) -> R:
     """A TOML file as `model`. Every problem in it is reported at once."""
     text = read_text(path)

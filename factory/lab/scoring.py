@@ -40,16 +40,10 @@ def judge(
     scenario: Scenario, shell: Shell, checkout: Path, hidden: str, criteria: Sequence[Criterion]
 ) -> dict[str, bool]:
     """Lays the hidden tests over a throwaway checkout and runs them, in as few processes as will do."""
-    spec = scenario.spec
-    if (scenario.folder / hidden).is_dir():
-        lay_over(scenario.folder / hidden, checkout)
-    room = Room(checkout.parent, checkout, checkout)
-
-    def run(command: str) -> Outcome:
-        return shell.run_check(command, room)
+    make_ready(scenario, shell, checkout, hidden)
 
     def settle(group: Sequence[Criterion]) -> dict[str, bool]:
-        outcome = run(spec.hidden_command.replace("{tests}", " ".join(c.test for c in group)))
+        outcome = run_hidden(scenario, shell, checkout, group)
         if outcome.exit_code == 0 or len(group) == 1:
             return {criterion.id: failing_tests(outcome) <= set(criterion.tolerates) for criterion in group}
         # The output only suggests which tests to try on their own.
@@ -58,11 +52,24 @@ def judge(
         parts = [[suspect] for suspect in suspects] + [others] * bool(others)
         return {name: verdict for part in parts for name, verdict in settle(part).items()}
 
-    for command in spec.prepare:
-        run(command)
     # Where each test is a whole command, they cannot share one.
-    groups = [[c] for c in criteria] if spec.hidden_command.strip() == "{tests}" else [list(criteria)]
+    groups = [[c] for c in criteria] if scenario.spec.hidden_command.strip() == "{tests}" else [list(criteria)]
     return {name: verdict for group in groups for name, verdict in settle(group).items()}
+
+
+def make_ready(scenario: Scenario, shell: Shell, checkout: Path, hidden: str) -> str:
+    """Puts the hidden tests in place and runs the `prepare` commands. Returns what those printed."""
+    if (scenario.folder / hidden).is_dir():
+        lay_over(scenario.folder / hidden, checkout)
+    return "".join(run_in(shell, checkout, command).output for command in scenario.spec.prepare)
+
+
+def run_hidden(scenario: Scenario, shell: Shell, checkout: Path, criteria: Sequence[Criterion]) -> Outcome:
+    return run_in(shell, checkout, scenario.spec.hidden_command.replace("{tests}", " ".join(c.test for c in criteria)))
+
+
+def run_in(shell: Shell, checkout: Path, command: str) -> Outcome:
+    return shell.run_check(command, Room(checkout.parent, checkout, checkout))
 
 
 def lay_over(source: Path, target: Path) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from factory.lab.authoring.workbench import Workbench, write_files
 from factory.lab.running import Host, is_bundled
 from factory.lab.scenario import Criterion, Hazard, Need, Scenario
-from factory.lab.scoring import judge, lay_over
+from factory.lab.scoring import judge, lay_over, make_ready, run_hidden
 from factory.lab.toolchain import environments_for
 from factory.minds.simulated.bank import Entry, Files, Variant, applied
 from factory.minds.simulated.checks import MAX_COMMANDS_TRIED, commands_near, most_promising
@@ -159,12 +159,9 @@ class _Proof:
         return "\n".join(failures)
 
     def _hidden_output(self, criterion: Criterion, files: Files) -> str:
-        spec = self._scenario.spec
         with self._checkout(files) as checkout:
-            if (hidden := self._scenario.folder / criterion.hidden).is_dir():
-                lay_over(hidden, checkout)
-            commands = [*spec.prepare, spec.hidden_command.replace("{tests}", criterion.test)]
-            return "".join(self._bench.run(command, checkout).output for command in commands)
+            prepared = make_ready(self._scenario, self._bench.shell, checkout, criterion.hidden)
+            return prepared + run_hidden(self._scenario, self._bench.shell, checkout, [criterion]).output
 
     def _met(self, criteria: Sequence[Criterion], files: Files) -> dict[str, bool]:
         verdicts: dict[str, bool] = {}

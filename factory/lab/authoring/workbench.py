@@ -7,11 +7,12 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from factory.lab.running import Host
+from factory.lab.scoring import run_in
 from factory.lab.standby import Standby
 from factory.minds.simulated.bank import Files
 from factory.settings import Settings
 from factory.userfiles import inside
-from factory.world.shell import Outcome, Room, Shell
+from factory.world.shell import Outcome, Shell
 
 
 class Workbench:
@@ -34,7 +35,7 @@ class Workbench:
             shutil.rmtree(root, ignore_errors=True)
 
     def run(self, command: str, checkout: Path) -> Outcome:
-        return self.shell.run_check(command, Room(checkout.parent, checkout, checkout))
+        return run_in(self.shell, checkout, command)
 
 
 def write_files(checkout: Path, files: Files) -> None:
