@@ -17,8 +17,8 @@ from benchmarks.bench import Bench, bench
 from factory.lab.running import Host
 from factory.learner.client import LearnerProcess
 from factory.minds.simulated.mind import SimulatedMind
+from factory.world.fast.shortcut import Shortcut
 from factory.world.shell import Shell
-from factory.world.shortcut import Shortcut
 from factory.world.smtp import MailServer
 
 SHAPES = ("per-mail", "per-task", "long-running")

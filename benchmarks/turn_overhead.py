@@ -14,8 +14,8 @@ from factory.lab.running import Host
 from factory.minds.simulated.mind import SimulatedMind
 from factory.transcript.messages import Message, ToolCall
 from factory.transcript.mind import Reply, Tool
-from factory.world.cache import cache_folder
 from factory.world.events import Stamped, TurnStarted
+from factory.world.fast.cache import cache_folder
 
 TURNS = 200
 # Each peer's package, and the Python that it needs.

@@ -4,10 +4,10 @@ from contextlib import ExitStack, closing
 from functools import partial
 
 from factory.learner.client import LearnerProcess
-from factory.world.cache import ResultCache
+from factory.world.fast.cache import ResultCache
+from factory.world.fast.shortcut import Shortcut
+from factory.world.fast.warm import WarmPython
 from factory.world.shell import Shell
-from factory.world.shortcut import Shortcut
-from factory.world.warm import WarmPython
 
 
 class Standby:

@@ -6,10 +6,10 @@ import pytest
 
 from factory.lab.running import start
 from factory.settings import Settings
-from factory.world.cache import ResultCache
-from factory.world.hermetic import snapshot
+from factory.world.fast.cache import ResultCache
+from factory.world.fast.hermetic import snapshot
+from factory.world.fast.shortcut import Shortcut
 from factory.world.shell import Room, Shell
-from factory.world.shortcut import Shortcut
 
 
 @pytest.fixture(autouse=True)

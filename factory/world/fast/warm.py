@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 from factory.settings import Settings
-from factory.world import hermetic
-from factory.world.hermetic import HERE, Effect, Snapshot
+from factory.world.fast import hermetic
+from factory.world.fast.hermetic import HERE, Effect, Snapshot
 from factory.world.shell import MAX_OUTPUT_BYTES, ROOT, Room, Shell
 
 

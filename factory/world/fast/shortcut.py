@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from factory.settings import Settings
-from factory.world.cache import ResultCache
-from factory.world.hermetic import HERE, run_hermetic
+from factory.world.fast.cache import ResultCache
+from factory.world.fast.hermetic import HERE, run_hermetic
+from factory.world.fast.warm import WarmPython
 from factory.world.shell import ROOT, Outcome, Room
-from factory.world.warm import WarmPython
 
 
 class Shortcut:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from factory.world.cache import ResultCache
+from factory.world.fast.cache import ResultCache
 
 MAX_FILES = 2_000
 MAX_BYTES = 4 * 1024 * 1024
