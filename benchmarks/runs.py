@@ -17,7 +17,7 @@ from benchmarks.bench import Bench, bench
 from factory.lab.running import Host
 from factory.learner.client import LearnerProcess
 from factory.minds.simulated.mind import SimulatedMind
-from factory.world.fast.shortcut import Shortcut
+from factory.world.fast.hermetic import HermeticPython
 from factory.world.shell import Shell
 from factory.world.smtp import MailServer
 
@@ -26,7 +26,7 @@ WARM_UP_RUNS = 12
 MEASURED_RUNS = 9
 _PARTS = {
     "processes": (Shell, "run"),
-    "warm or cached tests": (Shortcut, "__call__"),
+    "warm or cached tests": (HermeticPython, "__call__"),
     "SMTP": (MailServer, "send"),
     "the learner": (LearnerProcess, "learn"),
     "the mind": (SimulatedMind, "respond"),

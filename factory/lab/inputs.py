@@ -3,7 +3,6 @@
 import os
 import platform
 import shutil
-import subprocess
 from collections.abc import Container, Iterator, Mapping
 from functools import cache, partial
 from hashlib import sha256
@@ -24,7 +23,7 @@ from factory.minds.spec import parse_spec
 from factory.sessions.pi.program import find_pi
 from factory.sessions.shapes import shape_named
 from factory.settings import Settings
-from factory.world.repos import git_program
+from factory.world.repos import git_version
 
 _IGNORED = shutil.ignore_patterns("__pycache__", ".git")
 
@@ -121,12 +120,7 @@ def hash_files(folder: Path, root: Path) -> dict[str, str]:
 
 @cache
 def toolchain() -> Mapping[str, str]:
-    git = subprocess.run([git_program(), "version"], capture_output=True, text=True, check=False).stdout
-    return {
-        "factory": version("factory-sim"),
-        "python": platform.python_version(),
-        "git": git.strip().removeprefix("git version "),
-    }
+    return {"factory": version("factory-sim"), "python": platform.python_version(), "git": git_version()}
 
 
 def _minds_of(settings: Settings) -> Iterator[str]:

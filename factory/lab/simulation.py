@@ -29,6 +29,7 @@ from factory.settings import Settings
 from factory.transcript.mail import address_of, need_of
 from factory.userfiles import inside, read_text
 from factory.world import events
+from factory.world.fast.hermetic import has_usual_limits
 from factory.world.post import CUSTOMER
 from factory.world.world import World
 
@@ -82,6 +83,7 @@ class Simulation:
         stages = [self._given, *(self._given.changed(amendment.settings) for amendment in self._amendments)]
         if execution.cached and scenario.spec.hermetic and all(map(is_simulated, stages)):
             standby.speed_up(world.shell, cleanup, is_own=execution.earlier is None)
+            world.has_routine_git = all(map(has_usual_limits, stages))
         self._learning = Learning(world, lead, standby.learner, self._extractor)
         (folder / "sessions").mkdir()
         inherited = execution.earlier / "replies.jsonl" if execution.earlier else None

@@ -5,7 +5,7 @@ from functools import partial
 
 from factory.learner.client import LearnerProcess
 from factory.world.fast.cache import ResultCache
-from factory.world.fast.shortcut import Shortcut
+from factory.world.fast.hermetic import HermeticPython
 from factory.world.fast.warm import WarmPython
 from factory.world.shell import Shell
 
@@ -27,7 +27,7 @@ class Standby:
     def speed_up(self, shell: Shell, cleanup: ExitStack, *, is_own: bool) -> None:
         """Gives a shell the fast path. What may be someone else's run only reads the cache."""
         cache = cleanup.enter_context(closing(ResultCache(writable=is_own)))
-        shell.shortcut = Shortcut(cache, partial(self.python, shell.sandboxed), shell.settings)
+        shell.shortcut = HermeticPython(cache, partial(self.python, shell.sandboxed), shell.settings)
 
     def close(self) -> None:
         for process in (self._learner, *self._pythons.values()):

@@ -31,11 +31,7 @@ class Desk:
         self.frame = frame
         self.world = world = frame.world
         self.member = member
-        # False for good once a real model has been at the clone, as after a fork.
-        self._is_trusted = True
-        self.workspace = Workspace(
-            member.name, world.clock, world.origin, world.shell, world.door, lambda: self._is_trusted
-        )
+        self.workspace = Workspace(member.name, world)
         self.mailbox = Mailbox(world, member, self.workspace)
         self.ledger = Ledger()
         # A planned fault: the loss to raise, and after how many more turns.
@@ -69,7 +65,8 @@ class Desk:
         uncached = estimate - server.cached_tokens(session.agent, session.name, prompt)
 
         voice = self.frame.voice_of(self.member)
-        self._is_trusted &= voice.is_simulated
+        if not voice.is_simulated:
+            self.workspace.distrust()
         key = _request_key(voice.identity, session, context, tools)
         pending = self.frame.replies.ask(
             key, lambda: voice.mind().respond(context, tools), remote=not voice.is_simulated

@@ -55,7 +55,7 @@ class Toolbox:
             words = shlex.split(args)
         except ValueError as error:
             raise ToolError(f"args cannot be split: {error}") from None
-        return self._workspace.run(words if words[:1] == ["git"] else ["git", *words])
+        return self._workspace.git(words[1:] if words[:1] == ["git"] else words)
 
     def _read(self, path: str, offset: int = 1) -> str:
         limit = min(MAX_READ_CHARACTERS, self._frame.world.settings.window_tokens)

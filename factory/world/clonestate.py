@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 
 import pygit2
 from pygit2.enums import FileStatus
 
-from factory.world.repos import BRANCH, open_repository
+from factory.world.files import WorkingFiles
+from factory.world.repos import BRANCH, TRACKING, open_repository
 
 # For a clone that a real model has written to, git is asked inside the sandbox.
 SCRIPT = f"""git rev-parse -q --verify HEAD || echo; git rev-parse -q --verify origin/{BRANCH} || echo
@@ -23,32 +24,44 @@ class CloneState:
 
 def state_from_script(output: str) -> CloneState:
     head, tracking, change, *_ = [*output.split("\n"), "", ""]
-    return (
-        CloneState(head, tracking if len(tracking) == 40 else None, bool(change)) if len(head) == 40 else CloneState()
-    )
+    if len(head) != 40:
+        return CloneState()
+    return CloneState(head, tracking if len(tracking) == 40 else None, bool(change))
 
 
 class CloneReader:
     """Reads the same in process, which is only for clones that a trusted mind has written to."""
 
-    def __init__(self, clone: Path) -> None:
-        self._clone = clone
-        self._repository: pygit2.Repository | None = None
+    def __init__(self, files: WorkingFiles) -> None:
+        self.files = files
         # A path that was dirty last time. It usually still is, which saves looking at all the others.
         self._witness = ""
+        self._looked_at_version = -1
+
+    @cached_property
+    def repository(self) -> pygit2.Repository:
+        return open_repository(self.files.folder)
 
     def state(self) -> CloneState:
         try:
-            self._repository = repository = self._repository or open_repository(self._clone)
-            tracking = repository.references.get(f"refs/remotes/origin/{BRANCH}")
-            head = str(repository.head.target)
-            return CloneState(head, str(tracking.target) if tracking else None, self._is_dirty(repository))
+            tracking = self.repository.references.get(TRACKING)
+            head = str(self.repository.head.target)
+            return CloneState(head, str(tracking.target) if tracking else None, self.is_dirty())
         except (pygit2.GitError, KeyError, OSError):
             return CloneState()
 
-    def _is_dirty(self, repository: pygit2.Repository) -> bool:
-        with suppress(KeyError, ValueError, pygit2.GitError):
-            if self._witness and repository.status_file(self._witness) not in (FileStatus.CURRENT, FileStatus.IGNORED):
-                return True
-        self._witness = next(iter(repository.status(untracked_files="all")), "")
+    def is_dirty(self) -> bool:
+        if self._looked_at_version != self.files.version and not self._witness_is_dirty():
+            self._witness = next(iter(self.repository.status(untracked_files="all")), "")
+        self._looked_at_version = self.files.version
         return bool(self._witness)
+
+    def note_clean(self) -> None:
+        """Whoever has just committed or checked out every file knows this without looking."""
+        self._witness, self._looked_at_version = "", self.files.version
+
+    def _witness_is_dirty(self) -> bool:
+        with suppress(KeyError, ValueError, pygit2.GitError):
+            clean = (FileStatus.CURRENT, FileStatus.IGNORED)
+            return bool(self._witness) and self.repository.status_file(self._witness) not in clean
+        return False

@@ -2,7 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+import subprocess
+from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 import pygit2
@@ -11,8 +13,11 @@ from pygit2.enums import ConfigLevel, FileMode, RepositoryOpenFlag
 from factory.errors import BadInput
 from factory.transcript.mail import address_of
 from factory.world.clock import date_at
+from factory.world.files import overwrite
 
 BRANCH = "main"
+MAIN = f"refs/heads/{BRANCH}"
+TRACKING = f"refs/remotes/origin/{BRANCH}"
 # `git pull` writes the remote's address into messages, so it must not depend on where the run lives.
 ORIGIN_FROM_CLONE = "../../../origin.git"
 
@@ -62,6 +67,10 @@ def git_environment(author: str, seconds: float, **config: str) -> dict[str, str
     return environment
 
 
+def signature_of(author: str, seconds: float) -> pygit2.Signature:
+    return pygit2.Signature(author, address_of(author), int(date_at(seconds).timestamp()), 0)
+
+
 def open_repository(path: Path) -> pygit2.Repository:
     # libgit2 reads ~/.gitconfig whatever the environment says.
     for level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
@@ -86,12 +95,10 @@ class Origin:
     @classmethod
     def copy_of(cls, source: Path, path: Path) -> "Origin":
         """Another repository's current branch, as main. The source is only read."""
-        from git import GitCommandError
-
         _git(path.parent, "init", "--bare", "--template=", path.name)
         try:
-            _git(path, "fetch", "--update-shallow", "--no-tags", str(source.resolve()), f"HEAD:refs/heads/{BRANCH}")
-        except GitCommandError:
+            _git(path, "fetch", "--update-shallow", "--no-tags", str(source.resolve()), f"HEAD:{MAIN}")
+        except subprocess.CalledProcessError:
             raise BadInput(f"{source}: not a git repository with a commit on its current branch") from None
         return cls(path)
 
@@ -100,7 +107,10 @@ class Origin:
 
     @property
     def head(self) -> str:
-        return str(self.repository.references[f"refs/heads/{BRANCH}"].target)
+        return str(self.repository.references[MAIN].target)
+
+    def move_head(self, commit: pygit2.Oid) -> None:
+        overwrite(self.path / MAIN, f"{commit}\n".encode())
 
     def resolve(self, commit: str) -> str | None:
         """The full id of a commit that origin has, from a full or abbreviated one."""
@@ -118,12 +128,9 @@ class Origin:
         return sum(1 for _ in self.repository.walk(self.head))
 
     def clone(self, target: Path) -> None:
-        from git import GitConfigParser
-
         # A hard link would let an agent write through its clone into origin.
         _git(target.parent, "clone", "--no-hardlinks", "--template=", str(self.path), target.name)
-        with GitConfigParser(target / ".git" / "config", read_only=False) as config:
-            config.set_value('remote "origin"', "url", ORIGIN_FROM_CLONE)
+        pygit2.Config(str(target / ".git/config"))["remote.origin.url"] = ORIGIN_FROM_CLONE
 
     def commit_files(
         self, folder: Path | None, author: str, message: str, seconds: float, removed: Sequence[str] = ()
@@ -144,10 +151,10 @@ class Origin:
             else:
                 continue
             index.add(pygit2.IndexEntry(name.as_posix(), self.repository.create_blob(content), mode))
-        who = pygit2.Signature(author, address_of(author), int(date_at(seconds).timestamp()), 0)
+        who = signature_of(author, seconds)
         tree = index.write_tree(self.repository)
         if not parents or tree != self.commit(self.head).tree_id:
-            self.repository.create_commit(f"refs/heads/{BRANCH}", who, who, message + "\n", tree, [*parents])
+            self.repository.create_commit(MAIN, who, who, message + "\n", tree, [*parents])
 
     def export(self, commit: str, target: Path) -> None:
         """Writes a commit's files, with no filter, hook or attribute having a say."""
@@ -171,6 +178,19 @@ def write_tree(tree: pygit2.Tree, folder: Path) -> None:
                 path.chmod(0o755)
 
 
+def write_pack(source: pygit2.Repository, objects: Iterable[pygit2.Oid], target: pygit2.Repository) -> None:
+    pack = pygit2.PackBuilder(source)
+    for name in objects:
+        pack.add(name)
+    pack.write(f"{target.path}objects/pack")
+
+
+@cache
+def git_version() -> str:
+    said = subprocess.run([git_program(), "version"], capture_output=True, text=True, check=False).stdout
+    return said.strip().removeprefix("git version ")
+
+
 def git_program() -> str:
     if program := shutil.which("git"):
         return program
@@ -178,10 +198,5 @@ def git_program() -> str:
 
 
 def _git(folder: Path, *arguments: str) -> None:
-    program = git_program()
-    from git import Git
-
-    # GitPython adds to the caller's environment; `env -i` replaces it.
     environment = {**git_environment("factory", 0), "PATH": os.defpath, "HOME": os.devnull}
-    assignments = [f"{key}={value}" for key, value in environment.items()]
-    Git(folder).execute(["env", "-i", *assignments, program, *arguments])
+    subprocess.run([git_program(), *arguments], cwd=folder, env=environment, capture_output=True, check=True)

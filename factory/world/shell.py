@@ -16,6 +16,7 @@ from pathlib import Path
 
 from factory.settings import Settings
 from factory.world import sandbox
+from factory.world.files import WorkingFiles
 from factory.world.normalise import normalise
 from factory.world.pushdoor import PushDoor
 from factory.world.repos import git_program
@@ -42,6 +43,8 @@ class Room:
     folder: Path
     home: Path
     read_only: tuple[Path, ...] = ()
+    # What is already known of the files in `folder`.
+    files: WorkingFiles | None = None
 
 
 def in_bash(command: str) -> list[str]:

@@ -1,16 +1,18 @@
 """An agent's home: its clone, its notes, and the folders in which the frame shows it things."""
 
 import os
+import shlex
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import simpy
-
 from factory.world.clonestate import SCRIPT, CloneReader, CloneState, state_from_script
-from factory.world.pushdoor import PushDoor
-from factory.world.repos import BRANCH, Origin, git_environment
-from factory.world.shell import ROOT, Outcome, Room, Shell, in_bash
+from factory.world.fast.git.clone import Clone
+from factory.world.fast.git.routine import run_routine, suits
+from factory.world.files import WorkingFiles, overwrite
+from factory.world.repos import BRANCH, git_environment, signature_of
+from factory.world.shell import ROOT, Outcome, Room, in_bash
+from factory.world.world import World
 
 MAX_READ_BYTES = 4 * 1024 * 1024
 
@@ -22,62 +24,59 @@ class OutOfBounds(Exception):
 
 
 class Workspace:
-    def __init__(
-        self,
-        agent: str,
-        clock: simpy.Environment,
-        origin: Origin,
-        shell: Shell,
-        door: PushDoor,
-        is_trusted: Callable[[], bool],
-    ) -> None:
+    def __init__(self, agent: str, world: World) -> None:
         self.agent = agent
-        self.home = origin.path.parent / "agents" / agent
-        self.folder = self.home / "repo"
-        self._clock = clock
-        self._origin = origin
-        self._shell = shell
-        self._door = door
-        self._is_trusted = is_trusted
-        self._readers: dict[Path, CloneReader] = {}
-        self._state: CloneState | None = None
-        self._shown: dict[Path, str] = {}
+        self.home = world.folder / "agents" / agent
+        self._world = world
+        self._shown: dict[str, str] = {}
+        self._read_only = (world.origin.path, *(self.home / name for name in _SHOWN))
         for name in (*_SHOWN, "notes"):
             (self.home / name).mkdir(parents=True)
-        origin.clone(self.folder)
+        world.origin.clone(self.home / "repo")
+        self._reader = CloneReader(WorkingFiles(self.home / "repo"))
+        self._state: CloneState | None = None
+        self._is_trusted = True
+        # Kept only for as long as nothing but routine commands and the file tools has touched the clone.
+        self._routine_clone = self._clone_for_routines()
+
+    @property
+    def folder(self) -> Path:
+        return self._reader.files.folder
+
+    def distrust(self) -> None:
+        """A real model is at the clone. From now on only git itself, in the sandbox, looks into it."""
+        self._is_trusted, self._routine_clone = False, None
 
     def enter(self, task: str) -> None:
         """Moves into the task's own worktree and branch, or with no task into the clone."""
-        self.folder, self._state = self.home / "repo", None
-        if not task:
-            return
         name = f"task-{task}"
-        if not (self.home / name).exists():
+        if task and not (self.home / name).exists():
+            self._move_to("repo")
             # git links a worktree by an absolute path, which differs inside and outside the sandbox.
             add = f"git worktree add --track -b task/{task} ../{name} origin/{BRANCH}"
             link = f"echo 'gitdir: ../repo/.git/worktrees/{name}' >../{name}/.git"
             self.bash(f"{add} && {link} && echo ../../../../{name}/.git >.git/worktrees/{name}/gitdir")
-        if (self.home / name).is_dir():
-            self.folder, self._state = self.home / name, None
+        self._move_to(name if task and (self.home / name).is_dir() else "repo")
 
     def bash(self, command: str) -> Outcome:
         self._state = None
-        return self._shell.shortcut(command, self._room()) or self.run(in_bash(command))
+        return (
+            self._routine(command) or self._world.shell.shortcut(command, self._room()) or self._run(in_bash(command))
+        )
 
-    def run(self, command: Sequence[str]) -> Outcome:
+    def git(self, arguments: Sequence[str]) -> Outcome:
         self._state = None
-        door, config = None, {}
-        if self._shell.sandboxed or self._door.is_guarded:
-            door, folder = self._door, f"{ROOT}/door" if self._shell.sandboxed else self._door.folder
-            config["remote.origin.receivepack"] = f"'{folder}/receive-pack'"
-        return self._shell.run(command, self._room(), git_environment(self.agent, self._clock.now, **config), door)
+        return self._routine(shlex.join(["git", *arguments])) or self._run(["git", *arguments])
 
     def state(self) -> CloneState:
-        if self._state is None and self._is_trusted():
-            self._state = self._readers.setdefault(self.folder, CloneReader(self.folder)).state()
-        elif self._state is None:
-            self._state = state_from_script(self.bash(SCRIPT).output)
+        if self._state is None:
+            self._state = self._reader.state() if self._is_trusted else state_from_script(self.bash(SCRIPT).output)
         return self._state
+
+    def expect_changes(self) -> None:
+        """What is known of the clone no longer holds."""
+        self._state = None
+        self._reader.files.forget()
 
     def read(self, path: str) -> str:
         file = self._resolve(path, also=_SHOWN)
@@ -91,17 +90,17 @@ class Workspace:
         file = self._resolve(path)
         if file.exists() and not file.is_file():
             raise OutOfBounds(f"{path} is not a file")
-        self._state = None
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(text.encode(errors="replace"))
+        if ".git" in map(str.lower, file.relative_to(self.home).parts):
+            self._routine_clone = None
+        if file.is_relative_to(self.folder):
+            self.expect_changes()
+        _write_text(file, text)
 
     def show(self, path: str, text: str) -> str:
         """Puts a file where the agent can read but not change it, and returns its path from the clone."""
-        file = self.home / path
-        if self._shown.get(file) != text:
-            self._shown[file] = text
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(text.encode(errors="replace"))
+        if self._shown.get(path) != text:
+            self._shown[path] = text
+            _write_text(self.home / path, text)
         return f"../{path}"
 
     def lose_scratch(self) -> None:
@@ -109,9 +108,43 @@ class Workspace:
         shutil.rmtree(self.home / "outputs")
         (self.home / "outputs").mkdir()
 
+    def _move_to(self, name: str) -> None:
+        if name != self.folder.name:
+            self._reader, self._state = CloneReader(WorkingFiles(self.home / name)), None
+
+    def _clone_for_routines(self) -> Clone | None:
+        world = self._world
+        if not world.has_routine_git:
+            return None
+        clone = Clone(
+            self._reader,
+            world.origin,
+            world.door,
+            signature=lambda: signature_of(self.agent, world.clock.now),
+            real_git=lambda arguments, environment: self._start(["git", *arguments], environment),
+        )
+        return clone if suits(clone) else None
+
+    def _routine(self, command: str) -> Outcome | None:
+        outcome = run_routine(command, self._routine_clone) if self._routine_clone else None
+        return outcome and Outcome(outcome.exit_code, self._world.shell.tidy(outcome.output, self._room()))
+
+    def _run(self, command: Sequence[str]) -> Outcome:
+        self._routine_clone = None
+        return self._start(command, {})
+
+    def _start(self, command: Sequence[str], environment: Mapping[str, str]) -> Outcome:
+        world = self._world
+        self.expect_changes()
+        door, config = None, {}
+        if world.shell.sandboxed or world.door.is_guarded:
+            door, folder = world.door, f"{ROOT}/door" if world.shell.sandboxed else world.door.folder
+            config["remote.origin.receivepack"] = f"'{folder}/receive-pack'"
+        environment = {**git_environment(self.agent, world.clock.now, **config), **environment}
+        return world.shell.run(command, self._room(), environment, door)
+
     def _room(self) -> Room:
-        read_only = (self._origin.path, *(self.home / name for name in _SHOWN))
-        return Room(self._origin.path.parent, self.folder, self.home, read_only)
+        return Room(self._world.folder, self.folder, self.home, self._read_only, self._reader.files)
 
     def _resolve(self, path: str, also: Sequence[str] = ()) -> Path:
         # No command is running while a file tool does, so a link cannot change after this check.
@@ -128,3 +161,9 @@ class Workspace:
         if os.path.realpath(real) != real:
             raise OutOfBounds(f"{path!r} is not a usable path")
         return Path(real)
+
+
+def _write_text(file: Path, text: str) -> None:
+    if not file.parent.is_dir():
+        file.parent.mkdir(parents=True)
+    overwrite(file, text.encode(errors="replace"))

@@ -39,6 +39,8 @@ class World:
         self.log = cleanup.enter_context(closing(EventLog(folder / "events.jsonl", self.clock)))
         self.origin = Origin.create(folder / "origin.git", project, CUSTOMER)
         self.shell = cleanup.enter_context(closing(Shell(lambda: self.settings, sandboxed)))
+        # Whether routine git commands may be done in process.
+        self.has_routine_git = False
         self.door = cleanup.enter_context(closing(PushDoor(self.shell.scratch / "door", self.origin.path)))
         self.server = ModelServer(self.clock, lambda: self.settings)
         self.faults = Faults(self.clock, lambda: self.settings)

@@ -7,8 +7,8 @@ import pytest
 from factory.lab.running import start
 from factory.settings import Settings
 from factory.world.fast.cache import ResultCache
-from factory.world.fast.hermetic import snapshot
-from factory.world.fast.shortcut import Shortcut
+from factory.world.fast.hermetic import HermeticPython
+from factory.world.files import WorkingFiles
 from factory.world.shell import Room, Shell
 
 
@@ -52,13 +52,13 @@ def test_no_state_of_the_cache_changes_a_run(host, tmp_path, database, scenario,
 def test_a_fork_of_the_warm_interpreter_does_what_a_fresh_one_does(host, tmp_path, program, command):
     settings, results = Settings(), []
     with closing(Shell(lambda: settings, False)) as shell, closing(ResultCache(writable=True)) as cache:
-        shortcut = Shortcut(cache, lambda: host.standby.python(False), lambda: settings)
+        shortcut = HermeticPython(cache, lambda: host.standby.python(False), lambda: settings)
         for name, run in (("fresh", shell.run_check), ("forked", shortcut), ("remembered", shortcut)):
             folder = tmp_path / name / "repo"
             folder.mkdir(parents=True)
             (folder / "main.py").write_text(program)
             (folder / "old").touch()
-            results.append((run(command, Room(folder.parent, folder, folder)), snapshot(folder)))
+            results.append((run(command, Room(folder.parent, folder, folder)), WorkingFiles(folder).snapshot()))
     assert results[0] == results[1] == results[2]
 
 

@@ -57,7 +57,7 @@ class Effects:
             inner.append(desk.toolbox.run(replace(request, id=f"{call.id}.{len(inner) + 1}"), session.name))
             desk.log_tool(session, self._reply, inner[-1])
             # The workspace keeps its state until a command starts, and this one has further to go.
-            desk.workspace.run(["true"])
+            desk.workspace.expect_changes()
             return inner[-1]
 
         plain = ToolCall(call.id, "bash", {"command": command})

@@ -2,12 +2,22 @@
 
 import json
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
 from factory.settings import Settings
-from factory.world.fast import hermetic
-from factory.world.fast.hermetic import HERE, Effect, Snapshot
+from factory.world.files import Changes, Snapshot, WorkingFiles
 from factory.world.shell import MAX_OUTPUT_BYTES, ROOT, Room, Shell
+
+# Stands for the working folder in an output, so that one agent's result serves another.
+HERE = "\0here\0"
+
+
+@dataclass(frozen=True)
+class Effect:
+    exit_code: int
+    output: str
+    changes: Changes
 
 
 class WarmPython:
@@ -15,10 +25,10 @@ class WarmPython:
         settings = Settings()
         self._shell = Shell(lambda: settings, sandboxed)
         home = self._shell.scratch / "warm"
-        self._work = home / "work"
-        self._work.mkdir(parents=True)
+        self._work = WorkingFiles(home / "work")
+        self._work.folder.mkdir(parents=True)
+        self._output = home / "output"
         self._room = Room(self._shell.scratch, home, home)
-        self._files: Snapshot | None = {}
         self._preloaded: set[str] = set()
         program = Path(__file__).with_name("zygote.py").read_text(encoding="utf-8")
         self._process = subprocess.Popen(
@@ -33,38 +43,42 @@ class WarmPython:
             umask=0o022,
         )
 
-    def compute(self, arguments: list[str], files: Snapshot, limit_seconds: float) -> Effect | None:
+    def compute(self, arguments: list[str], files: Snapshot) -> Effect | None:
         """None whenever a fresh interpreter might have done otherwise."""
         assert self._process.stdin and self._process.stdout
         try:
             self._preloaded = self._preloaded or set(json.loads(self._process.stdout.readline())) - {"__main__"}
             shadows = not self._preloaded.isdisjoint(_importable(arguments, files))
-            if self._files is None or shadows or (arguments[0] != "-m" and arguments[0] not in files):
+            left_over = self._work.snapshot()
+            if left_over is None or shadows or (arguments[0] != "-m" and arguments[0] not in files):
                 return None
-            before, self._files = self._files, None
-            hermetic.apply(self._work, *hermetic.difference(before, files))
-            print(
-                json.dumps({"arguments": arguments, "seconds": limit_seconds}),
-                file=self._process.stdin,
-                flush=True,
-            )
+            self._work.change(Changes.between(left_over, files))
+            self._work.forget()
+            request = {"arguments": arguments, "seconds": self._shell.settings().command_timeout_seconds}
+            print(json.dumps(request), file=self._process.stdin, flush=True)
             exit_code = int(self._process.stdout.readline())
-            output = self._work.with_name("output")
-            self._files = hermetic.snapshot(self._work)
-            if exit_code < 0 or self._files is None or output.is_symlink() or not output.is_file():
-                return None
-            if output.stat().st_size > MAX_OUTPUT_BYTES:
-                return None
-            text = self._shell.tidy(output.read_bytes().decode(errors="replace"), self._room)
+            after, output = self._work.snapshot(), self._take_output()
         except (OSError, ValueError):
             return None
-        return Effect(exit_code, text.replace(f"{ROOT}/warm/work", HERE), *hermetic.difference(files, self._files))
+        if exit_code < 0 or after is None or output is None:
+            return None
+        return Effect(exit_code, output, Changes.between(files, after))
 
     def close(self) -> None:
         self._process.kill()
         with self._process:  # closes the pipes and reaps it
             pass
         self._shell.close()
+
+    def _take_output(self) -> str | None:
+        file = self._output
+        try:
+            if file.is_symlink() or not file.is_file() or file.stat().st_size > MAX_OUTPUT_BYTES:
+                return None
+            text = self._shell.tidy(file.read_bytes().decode(errors="replace"), self._room)
+        finally:
+            file.unlink()
+        return text.replace(f"{ROOT}/warm/work", HERE)
 
 
 def _importable(arguments: list[str], files: Snapshot) -> set[str]:

@@ -1,0 +1,90 @@
+"""Recognises the routine commands, and hands to git each step that turns out to be unusual."""
+
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from factory.world.fast.git import changes, questions
+from factory.world.fast.git.clone import Clone, Unusual
+from factory.world.repos import BRANCH, git_version
+from factory.world.shell import Outcome
+
+# The first and last versions of git that these were compared with.
+KNOWN_VERSIONS = ((2, 39), (2, 56))
+# Past about 16,000 objects git lengthens its short ids. This leaves a run as many again to add.
+MAX_OBJECTS = 8_000
+
+Routine = Callable[..., str | Outcome]
+
+
+def _left_to_git(clone: Clone) -> str:
+    raise Unusual
+
+
+# A pattern's groups are the routine's arguments.
+_ROUTINES: dict[str, Routine] = {
+    r"status -sb": questions.short_status,
+    r"ls-files": questions.tracked_files,
+    r"log -1 --format=%h": questions.short_head,
+    r"log --oneline -([1-9]\d?)": questions.latest_commits,
+    rf"log --oneline ([0-9a-f]{{7,40}})\.\.origin/{BRANCH}": questions.commits_since,
+    r"branch -r --contains ([0-9a-f]{7,40})": questions.remote_branches_with,
+    r"grep -icIF -e ([\w./-]+(?: -e [\w./-]+)*)": questions.count_lines_with,
+    r"add -A": changes.add_all,
+    r"commit -m '([^']+)'": changes.commit_added,
+    r"fetch( -q)?": changes.fetch,
+    r"pull": changes.pull,
+    r"push": changes.push,
+    r"reset -q --hard": changes.reset_hard,
+    r"clean -fdq": changes.clean,
+    rf"commit -qm '[^']+'|rebase --abort|reset --hard origin/{BRANCH}|clean -fd": _left_to_git,
+}
+_WORD = r"(?:[\w=%./-]+|'[^'\n]*')"
+_STEP = re.compile(rf"(^| && |; )git ({_WORD}(?: {_WORD})*)", re.ASCII)
+
+
+@dataclass(frozen=True)
+class _Step:
+    arguments: Sequence[str]
+    routine: Routine
+    groups: Sequence[str]
+    # True after `&&`.
+    needs_success: bool
+
+    def run(self, clone: Clone) -> Outcome:
+        try:
+            clone.check_on_branch()
+            said = self.routine(clone, *self.groups)
+        except Unusual:
+            return clone.real_git(self.arguments, {})
+        return Outcome(0, said) if isinstance(said, str) else said
+
+
+def suits(clone: Clone) -> bool:
+    version = tuple(map(int, re.findall(r"\d+", git_version())[:2]))
+    return KNOWN_VERSIONS[0] <= version <= KNOWN_VERSIONS[1] and sum(1 for _ in clone.repository.odb) <= MAX_OBJECTS
+
+
+def run_routine(command: str, clone: Clone) -> Outcome | None:
+    """None, with nothing done, unless the command is routine git from end to end."""
+    if not (steps := _steps_of(command)):
+        return None
+    exit_code, said = 0, ""
+    for step in steps:
+        if not (step.needs_success and exit_code):
+            outcome = step.run(clone)
+            exit_code, said = outcome.exit_code, said + outcome.output
+    return Outcome(exit_code, said)
+
+
+@lru_cache(maxsize=1024)
+def _steps_of(command: str) -> Sequence[_Step]:
+    steps, understood = [], ""
+    for joint, typed in _STEP.findall(command):
+        for pattern, routine in _ROUTINES.items():
+            if match := re.fullmatch(pattern, typed, re.ASCII):
+                steps.append(_Step(shlex.split(typed), routine, match.groups(""), needs_success=joint == " && "))
+                understood += f"{joint}git {typed}"
+    return steps if understood == command and command.startswith("git ") else ()
