@@ -102,12 +102,13 @@ def resume(path: Path, host: Host = Host()) -> RunFolder:
 
 def finish(folder: Path, execution: Execution) -> RunFolder:
     try:
-        execute(folder, execution)
+        events = execute(folder, execution)
     except (KeyboardInterrupt, MindUnavailable) as error:
         how = f"The run so far is in {folder}. `factory resume` finishes it, and repeats no model call."
         by_user = isinstance(error, KeyboardInterrupt)
         raise Interrupted(f"{'interrupted' if by_user else error}\n{how}", by_user=by_user) from None
     run = RunFolder(folder)
+    run.events = events  # which saves reading them back
     write_json(folder / "result.json", {"version": 1, **run.summary.to_json()})
     return run
 

@@ -52,9 +52,10 @@ class Execution:
     on_event: Callable[[events.Stamped], None] | None = None
 
 
-def execute(folder: Path, execution: Execution) -> None:
+def execute(folder: Path, execution: Execution) -> list[events.Stamped]:
+    """Returns the events that it logged."""
     with ExitStack() as cleanup:
-        Simulation(folder, execution, cleanup).run()
+        return Simulation(folder, execution, cleanup).run()
 
 
 class Simulation:
@@ -101,11 +102,13 @@ class Simulation:
         self._scorer = Scorer(scenario, world.origin, world.shell)
         self._customer = Customer(world, scenario, self._scorer, self._change_team)
         self._set_guards()
+        self._events: list[events.Stamped] = []
+        world.log.listen(self._events.append)
         if execution.on_event:
             world.log.listen(execution.on_event)
         world.log.listen(self._notice)
 
-    def run(self) -> None:
+    def run(self) -> list[events.Stamped]:
         world, spec = self._world, self._scenario.spec
         team = {teammate.name: teammate.role for teammate in spec.team}
         mind = mind_label(self._given)
@@ -129,6 +132,7 @@ class Simulation:
                     error = error.__cause__
                 raise error from error.__cause__
         self._wind_up()
+        return self._events
 
     def _wind_up(self) -> None:
         world = self._world

@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 CHARACTERS_PER_TOKEN = 4
 
+_readable_json = json.JSONEncoder(ensure_ascii=False).encode
+
 Role = Literal["system", "user", "assistant"]
 
 
@@ -50,9 +52,9 @@ class ToolCall:
     # The arguments as the model wrote them, when they were not a JSON object.
     malformed: str | None = None
 
-    @property
+    @cached_property
     def arguments_json(self) -> str:
-        return json.dumps(self.arguments, ensure_ascii=False) if self.malformed is None else self.malformed
+        return _readable_json(self.arguments) if self.malformed is None else self.malformed
 
 
 Part = Text | ImageRef | ContextRef | ToolCall
@@ -64,6 +66,7 @@ _PART_TYPES: dict[str, type[Part]] = {
     "tool": ToolCall,
 }
 _TYPE_NAMES = {part_type: name for name, part_type in _PART_TYPES.items()}
+_DEFAULTS = {part_type: {field.name: field.default for field in fields(part_type)} for part_type in _TYPE_NAMES}
 
 
 @dataclass(frozen=True)
@@ -113,8 +116,11 @@ def estimate_tokens(text: str) -> int:
 
 
 def part_to_json(part: Part) -> dict[str, Any]:
-    values = ((field, getattr(part, field.name)) for field in fields(part))
-    return {"type": _TYPE_NAMES[type(part)], **{f.name: value for f, value in values if value != f.default}}
+    record = {"type": _TYPE_NAMES[type(part)]}
+    for name, default in _DEFAULTS[type(part)].items():
+        if (value := getattr(part, name)) != default:
+            record[name] = value
+    return record
 
 
 def part_from_json(record: Mapping[str, Any]) -> Part:

@@ -10,6 +10,8 @@ import simpy
 from factory.errors import BadInput
 from factory.world.events import KINDS, VERSION, RunStarted, Stamped
 
+_compact_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
 
 class EventLog:
     def __init__(self, path: Path, clock: simpy.Environment) -> None:
@@ -42,7 +44,7 @@ class EventLog:
 
 def to_line(event: Stamped) -> bytes:
     record = {"seq": event.seq, "t": event.t, "kind": event.kind, **vars(event)}
-    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
+    return _compact_json(record).encode() + b"\n"
 
 
 def from_line(line: bytes, place: str) -> Stamped:

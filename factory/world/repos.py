@@ -90,7 +90,11 @@ class Origin:
             config.write(_ORIGIN_CONFIG)
         origin = cls(path)
         origin.commit_files(files, author, "Start the project", seconds=0)
-        return origin
+        # Every clone copies these, and one pack is a fraction of the files and the disk.
+        origin.repository.pack()
+        for loose in path.glob("objects/??"):
+            shutil.rmtree(loose)
+        return cls(path)
 
     @classmethod
     def copy_of(cls, source: Path, path: Path) -> "Origin":

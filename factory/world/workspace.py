@@ -158,7 +158,7 @@ class Workspace:
         if not f"{real}/".startswith(allowed):
             raise OutOfBounds(f"{path} is outside your workspace")
         # realpath gives up at a loop of links and takes the rest as written, which may hold another link.
-        if os.path.realpath(real) != real:
+        if real != str(named) and os.path.realpath(real) != real:
             raise OutOfBounds(f"{path!r} is not a usable path")
         return Path(real)
 

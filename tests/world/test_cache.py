@@ -46,13 +46,14 @@ def test_no_state_of_the_cache_changes_a_run(host, tmp_path, database, scenario,
         "import os, sys; os.mkdir('d'); f = open('d/f', 'w'); f.write('x'); os.remove('old'); print(sys.argv[1:])",
         "import atexit; atexit.register(print, 'bye'); raise SystemExit(3)",
         "def broken(:",
+        "print(1 is 1)",
     ],
 )
 @pytest.mark.parametrize("command", ["python3 main.py a", "python3 -m main a"])
 def test_a_fork_of_the_warm_interpreter_does_what_a_fresh_one_does(host, tmp_path, program, command):
     settings, results = Settings(), []
     with closing(Shell(lambda: settings, False)) as shell, closing(ResultCache(writable=True)) as cache:
-        shortcut = HermeticPython(cache, lambda: host.standby.python(False), lambda: settings)
+        shortcut = HermeticPython(cache, host.standby.python, lambda: settings)
         for name, run in (("fresh", shell.run_check), ("forked", shortcut), ("remembered", shortcut)):
             folder = tmp_path / name / "repo"
             folder.mkdir(parents=True)

@@ -35,14 +35,21 @@ class SimulatedMind:
         self._seed = seed
         self._thinking_tokens = round(profile.thinking_tokens)
         self._bookmarks: dict[tuple[str, ...], _Progress] = {}
+        # The tools seldom change from turn to turn, and measuring them costs as much as deciding.
+        self._last_offered: tuple[list[Tool] | None, int] = (None, 0)
 
     def respond(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Reply:
         text, calls = self._decide(messages, tools)
         thoughts = self._thinking_tokens * sum(message.role == "assistant" for message in messages)
-        schemas = estimate_tokens(json.dumps(tools_to_openai(tools)))
+        schemas = self._tokens_of(tools)
         said = estimate_tokens(text + "".join(call.name + call.arguments_json for call in calls))
         prompt_tokens = sum(message.tokens for message in messages) + thoughts + schemas
         return Reply(text, calls, prompt_tokens, said + self._thinking_tokens)
+
+    def _tokens_of(self, tools: Sequence[Tool]) -> int:
+        if self._last_offered[0] != list(tools):
+            self._last_offered = list(tools), estimate_tokens(json.dumps(tools_to_openai(tools)))
+        return self._last_offered[1]
 
     def _decide(self, messages: Sequence[Message], tools: Sequence[Tool]) -> tuple[str, tuple[ToolCall, ...]]:
         request = read(messages[-1]).contexts if messages else []

@@ -1,4 +1,7 @@
-"""A warm Python to fork commands from. It has a sandbox and a folder of its own, so it can serve many runs."""
+"""A warm Python to fork commands from. It has a sandbox and a folder of its own, so it can serve many runs.
+
+It takes the sandbox even for a run that does without: starting it is paid for once, and its /tmp is in memory.
+"""
 
 import json
 import subprocess
@@ -6,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from factory.settings import Settings
+from factory.world import sandbox
 from factory.world.files import Changes, Snapshot, WorkingFiles
 from factory.world.shell import MAX_OUTPUT_BYTES, ROOT, Room, Shell
 
@@ -21,9 +25,9 @@ class Effect:
 
 
 class WarmPython:
-    def __init__(self, sandboxed: bool) -> None:
+    def __init__(self) -> None:
         settings = Settings()
-        self._shell = Shell(lambda: settings, sandboxed)
+        self._shell = Shell(lambda: settings, sandbox.is_available())
         home = self._shell.scratch / "warm"
         self._work = WorkingFiles(home / "work")
         self._work.folder.mkdir(parents=True)
@@ -52,9 +56,13 @@ class WarmPython:
             left_over = self._work.snapshot()
             if left_over is None or shadows or (arguments[0] != "-m" and arguments[0] not in files):
                 return None
-            self._work.change(Changes.between(left_over, files))
+            self._work.change(changes := Changes.between(left_over, files))
             self._work.forget()
-            request = {"arguments": arguments, "seconds": self._shell.settings().command_timeout_seconds}
+            request = {
+                "arguments": arguments,
+                "seconds": self._shell.settings().command_timeout_seconds,
+                "new_sources": [path for path in changes.written if path.endswith(".py")],
+            }
             print(json.dumps(request), file=self._process.stdin, flush=True)
             exit_code = int(self._process.stdout.readline())
             after, output = self._work.snapshot(), self._take_output()

@@ -11,7 +11,10 @@ import runpy
 import signal
 import sys
 import types
+import warnings
 from contextlib import suppress
+from functools import lru_cache
+from importlib import _bootstrap_external as importing
 
 # Loading these is most of what a short test run costs.
 PRELOADED = (
@@ -27,19 +30,32 @@ PRELOADED = (
 )
 
 
+# The import system is given this in place of `compile`. It is written in C, so it adds no frame to a traceback.
+compile_once = lru_cache(maxsize=512)(compile)
+
+
 def serve() -> None:
+    vars(importing)["compile"] = compile_once
     for name in PRELOADED:
         __import__(name)
     gc.freeze()
     print(json.dumps(sorted({name.partition(".")[0] for name in sys.modules})), flush=True)
     for line in sys.stdin:
         request = json.loads(line)
+        for path in request["new_sources"]:
+            compile_ahead(os.path.abspath(f"work/{path}"))
         if (child := os.fork()) == 0:
             become(request["arguments"], request["seconds"])
         exit_code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         with suppress(OSError):
             os.killpg(child, signal.SIGKILL)
         print(exit_code, flush=True)
+
+
+def compile_ahead(path: str) -> None:
+    """Here, so that every later child has it. A file that draws an error or a warning is left for the child to report."""
+    with suppress(Exception), warnings.catch_warnings(action="error"), open(path, "rb") as file:
+        compile_once(file.read(), path, "exec", dont_inherit=True, optimize=-1)
 
 
 def become(arguments: list[str], seconds: float) -> None:
