@@ -24,7 +24,6 @@ class Customer:
         self._scorer = scorer
         self._before_need = before_need
         self._needs = {need.id: need for need in scenario.spec.needs}
-        self._lead = next(teammate.name for teammate in scenario.spec.team if teammate.role == "lead")
         self._over = {need: world.clock.event() for need in self._needs}
         self._outstanding: dict[str, None] = {}
         self._abandoned: list[str] = []
@@ -125,7 +124,7 @@ class Customer:
         if unmet := [criterion for criterion in felt if not met.get(criterion.id, True)]:
             self._complaints.update(criterion.id for criterion in unmet)
             lines = [*dict.fromkeys(c.complaint for c in unmet), "", *(f"- wrong: [{c.id}]" for c in unmet)]
-            self._intend(self._write_later(need, "rework", lines, self._lead))
+            self._intend(self._write_later(need, "rework", lines, self._scenario.lead))
         else:
             self._let_go(need.id)
 
@@ -153,7 +152,7 @@ class Customer:
         self._rounds[need.id] += 1
         subject = need.title if status == "need" else f"Re: {need.title} (round {self._rounds[need.id]})"
         body = "\n".join([*lines, "", f"-- {CUSTOMER}"]).strip()
-        self._world.post.send(CUSTOMER, address_of(to or self._lead), subject, body, need.id, status)
+        self._world.post.send(CUSTOMER, address_of(to or self._scenario.lead), subject, body, need.id, status)
 
 
 def _quoted(criteria: Sequence[Criterion]) -> list[str]:

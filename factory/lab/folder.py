@@ -14,7 +14,7 @@ from pathlib import Path
 from factory.errors import BadInput
 from factory.lab.manifest import read_amendments, read_manifest
 from factory.lab.scenario import Scenario, load_scenario
-from factory.lab.summary import Summary, figures_of
+from factory.lab.summary import Summary, summarise
 from factory.lab.voices import mind_label
 from factory.memory.store import Memory
 from factory.settings import Settings
@@ -97,7 +97,9 @@ class RunFolder:
             with Memory.open(self.path / "memory") as memory:
                 skills = memory.skill_count()
         per_role = [f"{who}={shape}" for who, shape in sorted(settings.shapes.items())]
-        return Summary(
+        return summarise(
+            self.events,
+            {need.id: [c.id for c in need.all_criteria if c.test] for need in needs},
             scenario=self.manifest.scenario,
             shape=" + ".join([settings.shape, *per_role]) if is_own else "unknown",
             learning=settings.learning if is_own else "unknown",
@@ -106,7 +108,6 @@ class RunFolder:
             commits=self.origin.commit_count() if self.origin else 0,
             skills=skills,
             log_sha256=self.log_sha256 if self.log_path.exists() else "",
-            **figures_of(self.events, {n.id: [c.id for c in n.all_criteria if c.test] for n in needs}),
         )
 
     @property

@@ -21,8 +21,9 @@ class HazardWatch:
             # A command that is piped into another hides its exit code.
             is_tried = hazard.command in str(ran.arguments.get("command"))
             trap = (ran.session, hazard.id)
-            if hazard.error not in ran.output:
-                self._trapped -= {trap} if is_tried else set()
-            elif (ran.failed or is_tried) and trap not in self._trapped:
+            shows_error = hazard.error in ran.output
+            if is_tried and not shows_error:
+                self._trapped.discard(trap)
+            elif shows_error and (ran.failed or is_tried) and trap not in self._trapped:
                 self._trapped.add(trap)
                 self._log.emit(HazardHit(agent=ran.agent, session=ran.session, hazard=hazard.id, tool_event=ran.seq))

@@ -16,13 +16,14 @@ from factory.errors import BadInput, unknown
 from factory.extensions import split_file_reference
 from factory.lab.scenario import Scenario, parts_of
 from factory.learner.extractors import build_extractor
-from factory.memory.store import copy_store, fingerprint
+from factory.memory.store import Memory, copy_store, fingerprint
 from factory.minds.simulated.mind import ROLES
 from factory.minds.simulated.profile import load_profile
 from factory.minds.spec import parse_spec
 from factory.sessions.pi.program import find_pi
 from factory.sessions.shapes import shape_named
 from factory.settings import Settings
+from factory.userfiles import read_text
 from factory.world.repos import git_version
 
 _IGNORED = shutil.ignore_patterns("__pycache__", ".git")
@@ -98,6 +99,22 @@ def copy_named_files(folder: Path, settings: Settings, already_copied: Mapping[s
             profile = tomli_w.dumps(load_profile(spec.argument).model_dump(exclude_none=True))
             copies[mind] = _keep(folder, "profile.toml", profile.encode())
     return copies
+
+
+def starter_rules(folder: Path, scenario: Scenario) -> str:
+    own = scenario.folder / "AGENTS.md"
+    return read_text(own if own.exists() else folder / "inputs/agents/AGENTS.md")
+
+
+def starting_memory(folder: Path, scenario: Scenario, given: Path) -> Memory:
+    """The run's own store: a copy of the given one if that exists, and the starter skills."""
+    memory = folder / "memory"
+    if given.exists():
+        copy_store(given, memory)
+    for skills in (folder / "inputs/agents/skills", scenario.folder / "skills"):
+        if skills.is_dir():
+            shutil.copytree(skills, memory / "starter-skills", dirs_exist_ok=True)
+    return Memory.open(memory, create=True)
 
 
 def hash_inputs(folder: Path) -> dict[str, str]:

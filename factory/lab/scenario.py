@@ -125,6 +125,10 @@ class Scenario:
     def criteria(self) -> dict[str, Criterion]:
         return {criterion.id: criterion for need in self.spec.needs for criterion in need.all_criteria}
 
+    @property
+    def lead(self) -> str:
+        return next(teammate.name for teammate in self.spec.team if teammate.role == "lead")
+
     def prompt_of(self, teammate: Teammate, agents: Path = AGENTS) -> str:
         if teammate.prompt:
             return read_text(inside(self.folder, teammate.prompt)).strip()

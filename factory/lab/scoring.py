@@ -49,8 +49,8 @@ def judge(
         # The output only suggests which tests to try on their own.
         suspects = [c for c in group if re.search(rf"{re.escape(c.test)}\b", outcome.output)] or list(group)
         others = [criterion for criterion in group if criterion not in suspects]
-        parts = [[suspect] for suspect in suspects] + [others] * bool(others)
-        return {name: verdict for part in parts for name, verdict in settle(part).items()}
+        parts = [*([suspect] for suspect in suspects), others]
+        return {name: verdict for part in parts if part for name, verdict in settle(part).items()}
 
     # Where each test is a whole command, they cannot share one.
     groups = [[c] for c in criteria] if scenario.spec.hidden_command.strip() == "{tests}" else [list(criteria)]

@@ -11,24 +11,26 @@ from factory.lab import inbox
 from factory.lab.customer import Customer
 from factory.lab.guards import push_guard
 from factory.lab.hazards import HazardWatch
+from factory.lab.inputs import starter_rules, starting_memory
 from factory.lab.learning import Learning
 from factory.lab.manifest import Amendment, read_amendments, read_manifest
-from factory.lab.scenario import Need, Scenario, Teammate, load_scenario
+from factory.lab.scenario import load_scenario
 from factory.lab.scoring import Scorer
 from factory.lab.standby import Standby
+from factory.lab.team import Team
 from factory.lab.voices import Voices, is_simulated, mind_label
 from factory.learner.client import ExtractorSpec
 from factory.memory.lessons import Lesson
-from factory.memory.store import Memory, copy_store
-from factory.sessions.agent import Agent
-from factory.sessions.frame import Frame, Member
+from factory.memory.store import Memory
+from factory.sessions.frame import Frame, Member, Voice
 from factory.sessions.keeping import teach
 from factory.sessions.prompts import Prompts
 from factory.sessions.replies import ReplyBook
 from factory.settings import Settings
 from factory.transcript.mail import address_of, need_of
-from factory.userfiles import inside, read_text
+from factory.userfiles import inside
 from factory.world import events
+from factory.world.clock import step
 from factory.world.fast.hermetic import has_usual_limits
 from factory.world.post import CUSTOMER
 from factory.world.world import World
@@ -60,88 +62,77 @@ def execute(folder: Path, execution: Execution) -> list[events.Stamped]:
 
 class Simulation:
     def __init__(self, folder: Path, execution: Execution, cleanup: ExitStack) -> None:
-        manifest, inputs = read_manifest(folder), folder / "inputs"
+        manifest = read_manifest(folder)
         self._folder = folder
         self._execution = execution
         self._cleanup = cleanup
-        self._scenario = scenario = load_scenario(inputs / "scenario")
+        self._scenario = scenario = load_scenario(folder / "inputs/scenario")
         self._amendments = read_amendments(folder)
-        self._voices = Voices(inputs, manifest.copies, scenario.bank)
-        self._agents: dict[str, Agent] = {}
-        self._closed_tasks = 0
+        self._voices = Voices(folder / "inputs", manifest.copies, scenario.bank)
         self._given = Settings().changed(manifest.settings, str(folder / "manifest.json"))
-
-        self._world = world = World(
-            folder,
-            scenario.folder / "repo",
-            self._localised(self._given),
-            cleanup,
-            sandboxed=execution.sandboxed,
-        )
-        lead = next(teammate.name for teammate in scenario.spec.team if teammate.role == "lead")
-        standby = execution.standby or cleanup.enter_context(closing(Standby()))
-        # A real model's code is not covered by the scenario's word that its commands are hermetic.
-        stages = [self._given, *(self._given.changed(amendment.settings) for amendment in self._amendments)]
-        if execution.cached and scenario.spec.hermetic and all(map(is_simulated, stages)):
-            standby.speed_up(world.shell, cleanup, is_own=execution.earlier is None)
-            world.has_routine_git = all(map(has_usual_limits, stages))
-        self._learning = Learning(world, lead, standby.learner, self._extractor)
-        (folder / "sessions").mkdir()
-        inherited = execution.earlier / "replies.jsonl" if execution.earlier else None
-        replies = ReplyBook(folder / "replies.jsonl", live=execution.live, inherited=inherited)
-        self._frame = Frame(
-            world=world,
-            prompts=Prompts(inputs / "agents/prompts", scenario.spec.checks, _starter_rules(scenario, inputs)),
-            memory=self._open_memory(inputs / "memory"),
-            replies=cleanup.enter_context(closing(replies)),
-            voice_of=lambda member: self._voices.named(self._given.mind_of(member.name, member.role), world.settings),
-            on_commit=self._learning.enqueue,
-            earlier_outputs=execution.earlier_outputs,
-        )
-        self._hazards = HazardWatch(scenario.spec.hazards, world.log)
-        self._scorer = Scorer(scenario, world.origin, world.shell)
-        self._customer = Customer(world, scenario, self._scorer, self._change_team)
-        self._set_guards()
         self._events: list[events.Stamped] = []
-        world.log.listen(self._events.append)
-        if execution.on_event:
-            world.log.listen(execution.on_event)
-        world.log.listen(self._notice)
+        self._closed_needs = 0
+
+        settings, standby = self._localised(self._given), execution.standby or cleanup.enter_context(closing(Standby()))
+        self._world = world = World(folder, scenario.folder / "repo", settings, cleanup, sandboxed=execution.sandboxed)
+        self._learning = Learning(world, scenario.lead, standby.learner, self._extractor)
+        self._frame = self._build_frame()
+        self._team = Team(self._frame, scenario, cleanup)
+        self._hazards = HazardWatch(scenario.spec.hazards, world.log)
+        self._customer = Customer(world, scenario, Scorer(scenario, world.origin, world.shell), self._team.change_for)
+        self._set_guards()
+        self._allow_fast_path(standby)
+        for listener in filter(None, (self._events.append, execution.on_event, self._notice)):
+            world.log.listen(listener)
 
     def run(self) -> list[events.Stamped]:
         world, spec = self._world, self._scenario.spec
-        team = {teammate.name: teammate.role for teammate in spec.team}
+        roles = {teammate.name: teammate.role for teammate in spec.team}
         mind = mind_label(self._given)
-        world.log.emit(events.RunStarted(scenario=spec.name, mind=mind, team=team, origin=world.origin.head))
-        for teammate in spec.team:
-            if not teammate.joins_with:
-                self._hire(teammate)
+        world.log.emit(events.RunStarted(scenario=spec.name, mind=mind, team=roles, origin=world.origin.head))
+        self._team.hire_founders()
         world.clock.process(self._learning.live())
-        world.clock.process(self._customer.watch(self._is_quiet))
+        world.clock.process(self._customer.watch(is_quiet=lambda: self._team.is_idle and not world.mails_in_transit))
 
         seen_seq = 0
-        while not (world.ending and all(agent.is_idle for agent in self._agents.values())):
+        while not (world.ending and self._team.is_idle):
             if world.log.seq > seen_seq:
                 seen_seq = world.log.seq
                 self._take_amendments()
-            try:
-                world.clock.step()
-            except Exception as error:
-                # simpy raises a copy for each process that the error went through. The first has the trace.
-                while type(error.__cause__) is type(error):
-                    error = error.__cause__
-                raise error from error.__cause__
+            step(world.clock)
         self._wind_up()
         return self._events
+
+    def _build_frame(self) -> Frame:
+        inputs, scenario, execution = self._folder / "inputs", self._scenario, self._execution
+        (self._folder / "sessions").mkdir()
+        inherited = execution.earlier / "replies.jsonl" if execution.earlier else None
+        replies = ReplyBook(self._folder / "replies.jsonl", live=execution.live, inherited=inherited)
+        return Frame(
+            world=self._world,
+            replies=self._cleanup.enter_context(closing(replies)),
+            prompts=Prompts(inputs / "agents/prompts", scenario.spec.checks, starter_rules(self._folder, scenario)),
+            memory=self._open_memory(inputs / "memory"),
+            voice_of=self._voice_of,
+            on_commit=self._learning.enqueue,
+            earlier_outputs=execution.earlier_outputs,
+        )
+
+    def _allow_fast_path(self, standby: Standby) -> None:
+        # A real model's code is not covered by the scenario's word that its commands are hermetic.
+        stages = [self._given, *(self._given.changed(amendment.settings) for amendment in self._amendments)]
+        if self._execution.cached and self._scenario.spec.hermetic and all(map(is_simulated, stages)):
+            standby.speed_up(self._world.shell, self._cleanup, is_own=self._execution.earlier is None)
+            self._world.has_routine_git = all(map(has_usual_limits, stages))
 
     def _wind_up(self) -> None:
         world = self._world
         assert world.ending
-        for agent in self._agents.values():
+        for agent in self._team:
             agent.retire()
         self._learning.finish()
         world.log.emit(events.Scored(origin=world.origin.head, met=self._customer.score()))
-        ledgers = {name: agent.desk.ledger for name, agent in self._agents.items()}
+        ledgers = {agent.name: agent.desk.ledger for agent in self._team}
         ledgers["learner"] = self._learning.ledger
         world.log.emit(
             events.RunEnded(
@@ -152,9 +143,6 @@ class Simulation:
             )
         )
 
-    def _is_quiet(self) -> bool:
-        return not self._world.mails_in_transit and all(agent.is_idle for agent in self._agents.values())
-
     def _notice(self, event: events.Stamped) -> None:
         world, settings = self._world, self._world.settings
         if isinstance(event, events.ToolRan):
@@ -164,34 +152,12 @@ class Simulation:
             if len(world.post.threads[need]) >= limit:
                 world.end("budget", f"mail on {need or 'no task'} went in circles: {limit} (max_mails_per_need)")
         elif isinstance(event, events.TaskClosed):
-            self._closed_tasks += event.task == need_of(event.task)
-            if 0 < settings.stop_after_tasks <= self._closed_tasks:
-                world.end("stopped", f"the lead closed {self._closed_tasks} of its tasks (stop_after_tasks)")
-            for agent in self._agents.values():
+            if event.task == need_of(event.task):
+                self._closed_needs += 1
+            if 0 < settings.stop_after_tasks <= self._closed_needs:
+                world.end("stopped", f"the lead closed {self._closed_needs} of its tasks (stop_after_tasks)")
+            for agent in self._team:
                 agent.wake()
-
-    def _hire(self, teammate: Teammate) -> None:
-        prompt = self._scenario.prompt_of(teammate, self._folder / "inputs/agents")
-        member = Member(teammate.name, teammate.role, prompt)
-        self._frame.roster[member.name] = self._frame.members[member.name] = member
-        self._world.smtp.add_mailbox(member.name)
-        agent = self._agents[member.name] = Agent(self._frame, member)
-        self._cleanup.callback(agent.abandon)
-        self._world.doorbells[member.name] = agent.receive
-        self._world.clock.process(agent.live())
-
-    def _change_team(self, need: Need) -> None:
-        """One who leaves takes no new work, but still answers for the work that it has."""
-        changed = [t for t in self._scenario.spec.team if need.id in (t.joins_with, t.leaves_with)]
-        for teammate in changed:
-            if joins := teammate.joins_with == need.id:
-                self._hire(teammate)
-            else:
-                self._frame.roster.pop(teammate.name, None)
-            self._world.log.emit(events.TeamChanged(agent=teammate.name, role=teammate.role, joined=joins))
-        for agent in self._agents.values() if changed else ():
-            agent.tell(self._frame.prompts.context("roster", roster=self._frame.roster.values()))
-            agent.wake()
 
     def _take_amendments(self) -> None:
         seq = self._world.log.seq
@@ -213,7 +179,7 @@ class Simulation:
             world.settings = self._localised(self._given)
             self._voices.forget()
             self._set_guards()
-            for agent in self._agents.values():
+            for agent in self._team:
                 agent.reshape()
         if amendment.memory:
             self._frame.memory.close()
@@ -224,14 +190,17 @@ class Simulation:
         for lesson in amendment.lessons:
             teach(self._frame, Lesson(lesson.trigger, lesson.steps, lesson.rule), lesson.owner)
         for mail in amendment.mails:
-            if mail.to not in self._agents:
-                raise BadInput(f"at event {amendment.at}: {unknown('agent', mail.to, self._agents)}")
+            if mail.to not in self._frame.members:
+                raise BadInput(f"at event {amendment.at}: {unknown('agent', mail.to, self._frame.members)}")
             task = mail.task if mail.task in world.board.tasks else ""
             world.post.send(CUSTOMER, address_of(mail.to), mail.subject, mail.body, task)
 
     def _set_guards(self) -> None:
         is_on = "push-needs-green" in self._world.settings.guards
         self._world.door.guard(push_guard(self._scenario, self._world.shell) if is_on else None)
+
+    def _voice_of(self, member: Member) -> Voice:
+        return self._voices.named(self._given.mind_of(member.name, member.role), self._world.settings)
 
     def _localised(self, settings: Settings) -> Settings:
         shapes = {who: self._voices.local(shape) for who, shape in settings.shapes.items()}
@@ -244,15 +213,4 @@ class Simulation:
         return ExtractorSpec(self._voices.local(extractor), replies, self._execution.live)
 
     def _open_memory(self, start: Path) -> Memory:
-        memory = self._folder / "memory"
-        if start.exists():
-            copy_store(start, memory)
-        for skills in (self._folder / "inputs/agents/skills", self._scenario.folder / "skills"):
-            if skills.is_dir():
-                shutil.copytree(skills, memory / "starter-skills", dirs_exist_ok=True)
-        return self._cleanup.enter_context(Memory.open(memory, create=True))
-
-
-def _starter_rules(scenario: Scenario, inputs: Path) -> str:
-    own = scenario.folder / "AGENTS.md"
-    return read_text(own if own.exists() else inputs / "agents/AGENTS.md")
+        return self._cleanup.enter_context(starting_memory(self._folder, self._scenario, start))

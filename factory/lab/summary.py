@@ -51,8 +51,20 @@ def of_kind(log: Sequence[events.Stamped], kind: type[E]) -> list[E]:
     return [event for event in log if isinstance(event, kind)]
 
 
-def figures_of(log: Sequence[events.Stamped], criteria_of: dict[str, list[str]]) -> dict[str, Any]:
-    """The fields that the log alone decides. `criteria_of` gives each need's criteria that have a test."""
+def summarise(
+    log: Sequence[events.Stamped],
+    criteria_of: dict[str, list[str]],
+    *,
+    scenario: str,
+    shape: str,
+    learning: str,
+    mind: str,
+    seed: int,
+    commits: int,
+    skills: int,
+    log_sha256: str,
+) -> Summary:
+    """`criteria_of` gives each need's criteria that have a test. The named fields are those that the log lacks."""
     counts = Counter(type(event) for event in log)
     end = next(iter(of_kind(log, events.RunEnded)), None)
     met = next((score.met for score in of_kind(log, events.Scored)), None)
@@ -65,29 +77,37 @@ def figures_of(log: Sequence[events.Stamped], criteria_of: dict[str, list[str]])
     turns = of_kind(log, events.TurnEnded)
     first_turns = {turn.session: turn for turn in reversed(turns)}.values()
     team = [name for name in end.seconds if name != "learner"] if end else []
-    return {
-        "outcome": end.outcome if end else "unfinished",
-        "reason": end.reason if end else "the run was cut short, or is still going",
-        "needs": len(criteria_of),
-        "needs_delivered": len(delivered),
-        "needs_unscored": sum(not tested for tested in criteria_of.values()),
-        "criteria": sum(map(len, criteria_of.values())) if met is None else len(met),
-        "criteria_met": sum(met.values()) if met else 0,
-        "sim_seconds": log[-1].t if log else 0.0,
-        "sessions": counts[events.SessionStarted],
-        "sessions_lost": sum(ended.lost for ended in of_kind(log, events.SessionEnded)),
-        "turns": len(turns),
-        "mails": counts[events.MailSent],
-        "context_tokens": {
+    return Summary(
+        scenario=scenario,
+        shape=shape,
+        learning=learning,
+        mind=mind,
+        seed=seed,
+        commits=commits,
+        skills=skills,
+        log_sha256=log_sha256,
+        outcome=end.outcome if end else "unfinished",
+        reason=end.reason if end else "the run was cut short, or is still going",
+        needs=len(criteria_of),
+        needs_delivered=len(delivered),
+        needs_unscored=sum(not tested for tested in criteria_of.values()),
+        criteria=sum(map(len, criteria_of.values())) if met is None else len(met),
+        criteria_met=sum(met.values()) if met else 0,
+        sim_seconds=log[-1].t if log else 0.0,
+        sessions=counts[events.SessionStarted],
+        sessions_lost=sum(ended.lost for ended in of_kind(log, events.SessionEnded)),
+        turns=len(turns),
+        mails=counts[events.MailSent],
+        context_tokens={
             "start_median": round(median([turn.prompt_tokens for turn in first_turns] or [0])),
             "peak": max((turn.prompt_tokens for turn in turns), default=0),
         },
-        "compactions": counts[events.Compacted],
-        "seconds": {c: sum(end.seconds[name][c] for name in team) if end else 0.0 for c in CATEGORIES},
-        "tokens": {c: sum(end.tokens[name][c] for name in team) if end else 0 for c in CATEGORIES},
-        "learner": {
+        compactions=counts[events.Compacted],
+        seconds={c: sum(end.seconds[name][c] for name in team) if end else 0.0 for c in CATEGORIES},
+        tokens={c: sum(end.tokens[name][c] for name in team) if end else 0 for c in CATEGORIES},
+        learner={
             "seconds": end.seconds.get("learner", {}).get("consolidating", 0.0) if end else 0.0,
             "tokens": sum(ended.tokens for ended in of_kind(log, events.LearnerEnded)),
         },
-        "hazard_hits": counts[events.HazardHit],
-    }
+        hazard_hits=counts[events.HazardHit],
+    )

@@ -10,6 +10,7 @@ from factory.sessions.desk import Desk, RunStopped
 from factory.sessions.frame import Frame, Member
 from factory.sessions.harness import Harness, TurnLoop
 from factory.sessions.keeping import Keeper
+from factory.sessions.losses import plan_loss
 from factory.sessions.session import Session, SessionOver
 from factory.sessions.shapes import SessionState, Shape, shape_named
 from factory.transcript.mail import Mail, need_of
@@ -19,10 +20,6 @@ from factory.world.events import FaultStruck, MailHandled, MailTaken, SessionEnd
 
 # A mail that has overflowed this many fresh sessions will overflow the next as well.
 MAX_OVERFLOWS_PER_MAIL = 3
-# A planned loss strikes within this many turns of a batch's start, or else at its last.
-LOSS_WITHIN_TURNS = 8
-
-_LOSSES = ("crash", "hang", "overflow")
 
 
 class Agent:
@@ -67,12 +64,12 @@ class Agent:
         try:
             while not self._world.ending:
                 self._book_idle()
-                if not (yield from self._tend_sessions()) and not (yield from self._take_mail()):
-                    self._idle_since, self.is_idle = self._world.clock.now, True
+                had_work = (yield from self._tend_sessions()) or (yield from self._take_mail())
+                self._idle_since = self._world.clock.now
+                if not had_work:
+                    self.is_idle = True
                     self._world.lull.fire()
                     yield self._doorbell.wait()
-                else:
-                    self._idle_since = self._world.clock.now
         except RunStopped:
             self._idle_since = self._world.clock.now
         self.is_idle = True
@@ -121,25 +118,27 @@ class Agent:
         session = self._sessions.get(key) or self._start(key)
         session.batches += 1
         # A worktree belongs to one task, so there a batch is worked through task by task.
-        in_worktrees = self._world.settings.workspace == "worktree"
-        groups = [list(group) for _, group in groupby(batch, lambda m: self._task_of(m) * in_worktrees)]
-        planned_loss = self._plan_loss()
+        groups = [list(group) for _, group in groupby(batch, self._worktree_of)]
+        self.desk.planned_loss = plan_loss(self._world, self.name)
         try:
             while groups:
-                self.desk.workspace.enter(self._task_of(groups[0][0]) * in_worktrees)
+                self.desk.workspace.enter(self._worktree_of(groups[0][0]))
                 yield from self._handle(session, groups[0])
                 groups.pop(0)
         except SessionOver as over:
-            self.desk.doom = None
-            yield from self._cut_short(key, over, groups, is_planned=over is planned_loss)
+            yield from self._cut_short(key, over, groups)
             return True
+        yield from self._suffer_faults(key)
+        return True
+
+    def _suffer_faults(self, key: str) -> Process[None]:
+        """Those that strike between batches."""
         if self._world.strikes("scratch-loss", self.name):
             self.desk.workspace.lose_scratch()
         if self._world.strikes("reset-unwarned", self.name):
             self._close(key, "reset", lost=True)
         elif self._world.strikes("reset", self.name):
             yield from self._end(key, "reset")
-        return True
 
     def _handle(self, session: Session, mails: Sequence[Mail]) -> Process[None]:
         numbers = [mail.number for mail in mails]
@@ -158,14 +157,15 @@ class Agent:
         for mail in mails:
             self.desk.mailbox.file(mail)
         yield from self._harness().handle(session)
-        if self.desk.doom:
-            raise self.desk.doom[0]
+        if self.desk.planned_loss:
+            raise self.desk.planned_loss.loss
         self._world.log.emit(MailHandled(agent=self.name, session=session.name, mails=numbers))
 
-    def _cut_short(self, key: str, over: SessionOver, groups: list[list[Mail]], is_planned: bool) -> Process[None]:
+    def _cut_short(self, key: str, over: SessionOver, groups: list[list[Mail]]) -> Process[None]:
         """Unfinished mail is delivered again, unless it is what keeps ending sessions."""
         numbers = [mail.number for mail in groups[0]]
-        if over.lost and not is_planned:
+        planned, self.desk.planned_loss = self.desk.planned_loss, None
+        if over.lost and not (planned and planned.loss is over):
             self._overflows.update(numbers)
             self._world.log.emit(FaultStruck(fault="session-overflow", agent=self.name, planned=False))
         if not over.lost or self._overflows[numbers[0]] >= MAX_OVERFLOWS_PER_MAIL:
@@ -179,18 +179,6 @@ class Agent:
             self._close(key, over.reason, lost=True)
         else:
             yield from self._end(key, over.reason)
-
-    def _plan_loss(self) -> SessionOver | None:
-        faults = self._world.faults
-        for fault in ("session-loss", *(f"session-{loss}" for loss in _LOSSES)):
-            if self._world.strikes(fault, self.name):
-                reason = fault.removeprefix("session-")
-                if reason == "loss":
-                    reason = _LOSSES[faults.pick(fault, self.name, "how", len(_LOSSES))]
-                loss = SessionOver(reason, lost=True)
-                self.desk.doom = (loss, faults.pick(fault, self.name, "when", LOSS_WITHIN_TURNS))
-                return loss
-        return None
 
     def _start(self, key: str) -> Session:
         self._session_count += 1
@@ -237,6 +225,9 @@ class Agent:
 
     def _task_of(self, mail: Mail) -> str:
         return self._world.board.held_by(self.name, mail.task)
+
+    def _worktree_of(self, mail: Mail) -> str:
+        return self._task_of(mail) if self._world.settings.workspace == "worktree" else ""
 
     def _key_of(self, mail: Mail) -> str:
         return self._shape.session_for(self._task_of(mail))

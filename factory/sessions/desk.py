@@ -1,10 +1,12 @@
 """The two things that take an agent's time: thinking, which is a model call, and acting, which is a tool's."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from hashlib import sha256
 
 from factory.sessions.frame import Frame, Member
+from factory.sessions.losses import PlannedLoss
 from factory.sessions.mailbox import Mailbox
 from factory.sessions.session import Session, SessionOver, as_ranges
 from factory.sessions.tools import Toolbox
@@ -34,8 +36,7 @@ class Desk:
         self.workspace = Workspace(member.name, world)
         self.mailbox = Mailbox(world, member, self.workspace)
         self.ledger = Ledger()
-        # A planned fault: the loss to raise, and after how many more turns.
-        self.doom: tuple[SessionOver, int] | None = None
+        self.planned_loss: PlannedLoss | None = None
         self.toolbox = Toolbox(frame, member, self.workspace, self.mailbox)
         self._category = "work"
 
@@ -45,32 +46,11 @@ class Desk:
         """Queues for a slot and asks the mind. The reply is recorded but not yet in context."""
         world, server = self.world, self.world.server
         self._check_before_turn(session, context, purpose)
-        queued_at = world.clock.now
-        if not server.has_idle_slot:
-            world.log.emit(TurnQueued(agent=session.agent, session=session.name))
-        yield from server.take_slot()
+        yield from self._queue(session, context, purpose)
         started_at = world.clock.now
-        self.ledger.book("queueing", started_at - queued_at)
-        world.log.emit(
-            TurnStarted(
-                agent=session.agent,
-                session=session.name,
-                purpose=purpose,
-                context=as_ranges(context),
-                queued_seconds=started_at - queued_at,
-            )
-        )
-        prompt = session.as_prompt(context)
-        estimate = session.tokens_of(context)
+        prompt, estimate = session.as_prompt(context), session.tokens_of(context)
         uncached = estimate - server.cached_tokens(session.agent, session.name, prompt)
-
-        voice = self.frame.voice_of(self.member)
-        if not voice.is_simulated:
-            self.workspace.distrust()
-        key = _request_key(voice.identity, session, context, tools)
-        pending = self.frame.replies.ask(
-            key, lambda: voice.mind().respond(context, tools), remote=not voice.is_simulated
-        )
+        pending = self._ask(session, context, tools)
         yield world.clock.timeout(server.prompt_seconds(uncached))
         reply = pending.result()
         message = session.record_reply(_parts_of(reply, len(session.messages) + 1), reply.completion_tokens)
@@ -141,6 +121,30 @@ class Desk:
         yield self.world.clock.timeout(ticks(seconds))
         self.ledger.book(category, ticks(seconds))
 
+    def _queue(self, session: Session, context: Sequence[Message], purpose: str) -> Process[None]:
+        world, queued_at = self.world, self.world.clock.now
+        if not world.server.has_idle_slot:
+            world.log.emit(TurnQueued(agent=session.agent, session=session.name))
+        yield from world.server.take_slot()
+        seconds = world.clock.now - queued_at
+        self.ledger.book("queueing", seconds)
+        world.log.emit(
+            TurnStarted(
+                agent=session.agent,
+                session=session.name,
+                purpose=purpose,
+                context=as_ranges(context),
+                queued_seconds=seconds,
+            )
+        )
+
+    def _ask(self, session: Session, context: Sequence[Message], tools: Sequence[Tool]) -> "Future[Reply]":
+        voice = self.frame.voice_of(self.member)
+        if not voice.is_simulated:
+            self.workspace.distrust()
+        key = _request_key(voice.identity, session, context, tools)
+        return self.frame.replies.ask(key, lambda: voice.mind().respond(context, tools), remote=not voice.is_simulated)
+
     def _check_before_turn(self, session: Session, context: Sequence[Message], purpose: str) -> None:
         world, settings = self.world, self.world.settings
         if self.frame.turns >= settings.max_turns:
@@ -151,11 +155,8 @@ class Desk:
             world.end("budget", f"the team used its {settings.max_tokens} tokens (max_tokens)")
         if world.ending:
             raise RunStopped
-        if self.doom and purpose == "work":
-            loss, turns_left = self.doom
-            self.doom = (loss, turns_left - 1)
-            if turns_left == 0:
-                raise loss
+        if self.planned_loss and purpose == "work":
+            self.planned_loss.count_turn()
         if session.tokens_of(context) + session.unseen_tokens > settings.window_tokens:
             raise SessionOver("overflow", lost=True)
         if world.strikes("model-outage", session.agent):

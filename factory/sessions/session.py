@@ -59,7 +59,10 @@ class Session:
         self.messages[reply.number - 1] = completed = replace(reply, parts=(*said, *calls))
         # Two pieces, because the server has the reply cached but not yet its tools' output.
         outputs = sum(estimate_tokens(call.output) + 4 for call in completed.calls if call.output)
-        return self._weigh(completed, self._pieces[reply.number][0], *[(completed.digest, outputs)] * bool(outputs))
+        written = self._pieces[reply.number][0]
+        return (
+            self._weigh(completed, written, (completed.digest, outputs)) if outputs else self._weigh(completed, written)
+        )
 
     @property
     def context_tokens(self) -> int:

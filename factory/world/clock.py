@@ -36,3 +36,13 @@ class Signal:
         if self._event.callbacks:
             fired, self._event = self._event, self._clock.event()
             fired.succeed()
+
+
+def step(clock: simpy.Environment) -> None:
+    try:
+        clock.step()
+    except Exception as error:
+        # simpy raises a copy for each process that the error went through. The first has the trace.
+        while type(error.__cause__) is type(error):
+            error = error.__cause__
+        raise error from error.__cause__
