@@ -1,6 +1,6 @@
 """A clone's HEAD, tracking ref and dirty flag, which the log holds after every tool call."""
 
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,9 +34,8 @@ class CloneReader:
 
     def __init__(self, files: WorkingFiles) -> None:
         self.files = files
-        # A path that was dirty last time. It usually still is, which saves looking at all the others.
+        # A path that makes the clone dirty. While it still does, no other needs looking at.
         self._witness = ""
-        self._looked_at_version = -1
 
     @cached_property
     def repository(self) -> pygit2.Repository:
@@ -51,17 +50,25 @@ class CloneReader:
             return CloneState()
 
     def is_dirty(self) -> bool:
-        if self._looked_at_version != self.files.version and not self._witness_is_dirty():
-            self._witness = next(iter(self.repository.status(untracked_files="all")), "")
-        self._looked_at_version = self.files.version
+        touched = self.files.take_touched()
+        # A file such as .gitignore changes what counts for all the others.
+        if touched is None or self._witness in touched or any(".git" in path.lower() for path in touched):
+            self._witness = self._first_dirty([self._witness] if self._witness else []) or self._look_everywhere()
+        elif not self._witness:
+            self._witness = self._first_dirty(touched)
         return bool(self._witness)
 
     def note_clean(self) -> None:
         """Whoever has just committed or checked out every file knows this without looking."""
-        self._witness, self._looked_at_version = "", self.files.version
+        self.files.take_touched()
+        self._witness = ""
 
-    def _witness_is_dirty(self) -> bool:
-        with suppress(KeyError, ValueError, pygit2.GitError):
+    def _first_dirty(self, paths: Iterable[str]) -> str:
+        try:
             clean = (FileStatus.CURRENT, FileStatus.IGNORED)
-            return bool(self._witness) and self.repository.status_file(self._witness) not in clean
-        return False
+            return next((path for path in paths if self.repository.status_file(path) not in clean), "")
+        except (KeyError, ValueError, pygit2.GitError):  # a folder, or a file that has come and gone
+            return self._look_everywhere()
+
+    def _look_everywhere(self) -> str:
+        return next(iter(self.repository.status(untracked_files="all")), "")

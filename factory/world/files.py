@@ -4,6 +4,7 @@
 """
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ class WorkingFiles:
         # Grows with every change, so that what was worked out from the files can be kept until the next.
         self.version = 0
         self._snapshot: Snapshot | None = None
+        self._touched: set[str] | None = None
 
     def snapshot(self) -> Snapshot | None:
         """None if there is a link or a special file among them, or too much to hold."""
@@ -56,14 +58,31 @@ class WorkingFiles:
     def change(self, changes: Changes) -> None:
         if not changes.written and not changes.removed:
             return
-        before = self._snapshot
-        self.forget()
+        before = self._touch([*changes.written, *changes.removed])
         _write(self.folder, changes)
         self._snapshot = None if before is None else changes.made_to(before)
 
+    def note_written(self, path: str, content: bytes) -> None:
+        before, parent = self._touch([path]), path.rpartition("/")[0]
+        if before is not None and (not parent or parent in before):
+            self._snapshot = before | {path: File(path in before and before[path].is_executable, content)}
+
     def forget(self) -> None:
+        self._touch(())
+        self._touched = None
+
+    def take_touched(self) -> set[str] | None:
+        """The paths that have changed since this was last asked. None if any might have."""
+        touched, self._touched = self._touched, set()
+        return touched
+
+    def _touch(self, paths: Iterable[str]) -> Snapshot | None:
+        """Gives up the snapshot, and returns it."""
         self.version += 1
-        self._snapshot = None
+        if self._touched is not None:
+            self._touched.update(paths)
+        before, self._snapshot = self._snapshot, None
+        return before
 
 
 def overwrite(file: Path | str, content: bytes) -> None:

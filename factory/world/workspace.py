@@ -90,17 +90,25 @@ class Workspace:
         file = self._resolve(path)
         if file.exists() and not file.is_file():
             raise OutOfBounds(f"{path} is not a file")
-        if ".git" in map(str.lower, file.relative_to(self.home).parts):
-            self._routine_clone = None
+        content = text.encode(errors="replace")
+        try:
+            _write(file, content)
+        except OSError:
+            self.expect_changes()  # its folders may have been made
+            raise
         if file.is_relative_to(self.folder):
-            self.expect_changes()
-        _write_text(file, text)
+            inside = file.relative_to(self.folder)
+            self._state = None
+            self._reader.files.note_written(str(inside), content)
+            if ".git" in map(str.lower, inside.parts):
+                self._routine_clone = None
+                self.expect_changes()
 
     def show(self, path: str, text: str) -> str:
         """Puts a file where the agent can read but not change it, and returns its path from the clone."""
         if self._shown.get(path) != text:
             self._shown[path] = text
-            _write_text(self.home / path, text)
+            _write(self.home / path, text.encode(errors="replace"))
         return f"../{path}"
 
     def lose_scratch(self) -> None:
@@ -163,7 +171,7 @@ class Workspace:
         return Path(real)
 
 
-def _write_text(file: Path, text: str) -> None:
+def _write(file: Path, content: bytes) -> None:
     if not file.parent.is_dir():
         file.parent.mkdir(parents=True)
-    overwrite(file, text.encode(errors="replace"))
+    overwrite(file, content)
