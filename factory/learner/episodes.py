@@ -1,9 +1,8 @@
 """Episodes: what was said and done, in pieces small enough to recall."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from factory.learner import sentences
-from factory.learner.commands import Action
 from factory.learner.passage import Passage
 from factory.learner.recalled import Recalled, is_recall
 from factory.memory.lessons import Claim
@@ -14,8 +13,8 @@ MAX_EPISODE = 700
 MAX_OUTPUT = 300
 
 
-def episodes(passage: Passage, actions: Sequence[Action], recalled: Recalled) -> list[Claim]:
-    found = [*_said(passage, recalled), *_done(passage, actions)]
+def episodes(passage: Passage, recalled: Recalled) -> list[Claim]:
+    found = [*_said(passage, recalled), *_done(passage)]
     return sorted(found, key=lambda episode: episode.sources[0].message)
 
 
@@ -30,9 +29,9 @@ def _said(passage: Passage, recalled: Recalled) -> Iterator[Claim]:
                     if len(pieces[-1]) + len(part) > MAX_EPISODE:
                         pieces.append("")
                     pieces[-1] += f" {part}"
-        for piece in pieces:
+        for piece in map(str.strip, pieces):
             if terms(piece):
-                yield Claim("episode", piece.strip(), (passage.source(said.entry),), said.speaker)
+                yield Claim("episode", piece, (passage.source(said.entry),), said.speaker)
 
 
 def _wrapped(sentence: str) -> Iterator[str]:
@@ -43,14 +42,13 @@ def _wrapped(sentence: str) -> Iterator[str]:
     yield sentence
 
 
-def _done(passage: Passage, actions: Sequence[Action]) -> Iterator[Claim]:
-    for action in actions:
+def _done(passage: Passage) -> Iterator[Claim]:
+    for action in passage.actions:
         if not action.entry.fresh or not action.finished or is_recall(action):
             continue
-        arguments = action.call.arguments
-        command, path = one_line(action.command, 200), arguments.get("path") or arguments.get("file_path")
+        command, path = one_line(action.command, 200), action.path
         if action.command and action.failed:
-            errors = " ".join(line for _, line in action.errors[:2])
+            errors = " ".join(line.text for line in action.errors[:2])
             text = f"`{command}` failed, printing: {one_line(errors, MAX_OUTPUT)}"
         elif action.command and (action.effect != "look" or len(action.output) <= MAX_OUTPUT):
             text = printed(command, one_line(action.output, MAX_OUTPUT)) if action.output else f"Ran `{command}`"

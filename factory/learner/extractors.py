@@ -1,12 +1,23 @@
-"""Choosing an extractor by its spec."""
+"""The default extractor, and the choice of another by its spec."""
 
 from pathlib import Path
 
 from factory.errors import BadInput
-from factory.learner.passage import Extractor
-from factory.learner.stages import PlainExtractor
+from factory.learner import facts
+from factory.learner.instructions import instructions
+from factory.learner.passage import Extractor, Passage
+from factory.learner.recoveries import recoveries
+from factory.memory.lessons import Claim
 
 PLAIN = "plain"
+
+
+class PlainExtractor:
+    """It needs no model."""
+
+    def extract(self, passage: Passage) -> list[Claim]:
+        found = [*instructions(passage), *facts.statements(passage), *facts.refusals(passage)]
+        return sorted([*found, *recoveries(passage)], key=lambda claim: claim.sources[-1].message)
 
 
 def build_extractor(spec: str, replies: Path, live: bool = True) -> Extractor:

@@ -1,9 +1,8 @@
 """Facts and decisions: what was said to hold, and what was chosen and why."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from factory.learner.commands import Action
 from factory.learner.passage import Passage
 from factory.learner.sentences import prose
 from factory.memory.lessons import Claim
@@ -94,9 +93,9 @@ def statements(passage: Passage) -> Iterator[Claim]:
                 yield Claim("fact", sentence, sources, said.speaker, subject=subject, relation=relation, value=value)
 
 
-def refusals(passage: Passage, actions: Sequence[Action]) -> Iterator[Claim]:
+def refusals(passage: Passage) -> Iterator[Claim]:
     """A call that was refused for want of a credential. Only that one word is taken from its output."""
-    for action in actions:
+    for action in passage.actions:
         called = action.effect == "run" and action.entry.fresh and action.finished
         refused = called and (action.failed or re.search(r"\b40[13]\b", action.output))
         if refused and (found := _REFUSED.search(action.output)):

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from factory.errors import BadInput
 from factory.learner import stages
+from factory.learner.entries import Entry, cleaned
+from factory.learner.extractors import PlainExtractor
 from factory.learner.importers import Transcript, open_transcript
-from factory.learner.passage import Entry, Extractor, Passage, cleaned
+from factory.learner.passage import Extractor, Passage
 from factory.learner.queue import Queue, Task
 from factory.learner.report import Report, new_request
 from factory.memory.forgetting import without_forgotten
@@ -57,7 +59,7 @@ def work(memory: Memory, extractor: Extractor | None, on_task: Callable[[Path], 
             error, unreadable = "", 0
             try:
                 transcript = open_transcript(task.path)
-                _learn_transcript(memory, task, transcript, extractor or stages.PlainExtractor())
+                _learn_transcript(memory, task, transcript, extractor or PlainExtractor())
                 unreadable = transcript.unreadable()
             except BadInput as problem:
                 error = str(problem) if str(task.path) in str(problem) else f"{task.path}: {problem}"

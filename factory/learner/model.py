@@ -10,9 +10,10 @@ from typing import Any
 
 from factory.errors import BadInput
 from factory.learner import facts
-from factory.learner.commands import actions_in, bare
+from factory.learner.actions import bare
+from factory.learner.entries import Entry, clip
 from factory.learner.importers.lines import Lines, string
-from factory.learner.passage import Entry, Passage, clip
+from factory.learner.passage import Passage
 from factory.learner.recalled import is_recall
 from factory.learner.sentences import split
 from factory.memory.lessons import Claim, Kind
@@ -86,7 +87,7 @@ class ModelExtractor:
         self._mind = mind
 
     def extract(self, passage: Passage) -> list[Claim]:
-        commands = {action.command for action in actions_in(passage) if action.effect == "run" and not action.failed}
+        commands = {action.command for action in passage.actions if action.effect == "run" and not action.failed}
         claims = []
         for chunk in _chunks(_lines(passage)):
             for lines, raw in self._ask(chunk):
@@ -157,7 +158,7 @@ def _lines(passage: Passage) -> list[_Line]:
         for text in [" ".join(said.text.split())]
         for start in range(0, len(text), MAX_LINE - 200)
     ]
-    for action in actions_in(passage):
+    for action in passage.actions:
         if action.effect == "run" and action.finished and not is_recall(action):
             text = f"{action.command} -> {' '.join(clip(action.output, MAX_LINE // 2).split())}"
             lines.append(_Line(action.entry, "failed" if action.failed else "ran", text, call=action.call))

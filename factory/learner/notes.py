@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from factory.errors import BadInput
 from factory.learner import facts, stages
-from factory.learner.passage import utc
+from factory.learner.entries import utc
 from factory.memory.lessons import Claim, Diff, Kind, Source
 from factory.memory.secrets import redact
 from factory.memory.store import Memory

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from factory.learner.commands import Action, is_code_mistake
+from factory.learner.actions import Action
 from factory.learner.passage import Passage
+from factory.learner.printouts import Rank, is_code_mistake
 from factory.memory.lessons import Claim
 from factory.memory.skills import step_for, trigger_for
 
@@ -32,9 +33,9 @@ class _Trouble:
     edited: bool = False
 
 
-def recoveries(passage: Passage, actions: Sequence[Action]) -> Iterator[Claim]:
+def recoveries(passage: Passage) -> Iterator[Claim]:
     troubles: dict[tuple[str, str], _Trouble] = {}
-    for position, action in enumerate(actions):
+    for position, action in enumerate(passage.actions):
         troubles = {key: t for key, t in troubles.items() if position - t.position <= MAX_DISTANCE}
         if action.effect == "edit":
             for trouble in troubles.values():
@@ -67,29 +68,29 @@ def _cured(passage: Passage, trouble: _Trouble, rerun: Action) -> Claim | None:
     remedies = trouble.remedies
     if trouble.edited:
         # The edit may be the cure. A command shares the credit only if the error itself points to it.
-        errors = [line for _, line in trouble.failure.errors[:1] if not is_code_mistake(line)]
-        missing = any(_MISSING.search(line) for line in errors)
-        named = (
-            r for r in remedies if r.command in trouble.failure.output or (missing and _INSTALLS.search(r.command))
-        )
-        remedies = list(named) if errors else []
+        remedies = [remedy for remedy in remedies if _points_to(trouble.failure, remedy)]
     return _skill(passage, trouble, remedies, rerun)
+
+
+def _points_to(failure: Action, remedy: Action) -> bool:
+    installs_what_is_missing = bool(_MISSING.search(failure.error) and _INSTALLS.search(remedy.command))
+    return failure.met_a_trap and (remedy.command in failure.output or installs_what_is_missing)
 
 
 def _skill(passage: Passage, trouble: _Trouble, remedies: Sequence[Action], success: Action) -> Claim | None:
     failure, diagnosis = trouble.failure, trouble.diagnosis
     if success.failed and diagnosis is not failure:
         return None
-    gone = [(rank, line) for rank, line in diagnosis.errors if not success.shows(line)]
+    gone = [line for line in diagnosis.errors if not success.shows(line.text)]
     if success.failed:
         # It fails still, so the line that went must be more telling than any that stayed.
-        stayed = max((rank for rank, line in failure.errors if success.shows(line)), default=0)
-        gone = [(rank, line) for rank, line in gone if rank > stayed or rank == stayed >= 4]
+        stayed = max((line.rank for line in failure.errors if success.shows(line.text)), default=Rank.NOTHING)
+        gone = [line for line in gone if line.rank > stayed or line.rank == stayed >= Rank.TROUBLE]
     steps = list(dict.fromkeys(remedy.typed for remedy in remedies))
     quotable = all(len(c) <= MAX_COMMAND and "`" not in c for c in (failure.command, *steps))
     if not gone or not 0 < len(steps) <= MAX_STEPS or not quotable:
         return None
-    error = gone[0][1]
+    error = gone[0].text
     sources = [
         passage.source(diagnosis.entry, error, output_of=diagnosis.call),
         *(passage.source(remedy.entry, remedy.typed) for remedy in remedies),
@@ -113,13 +114,12 @@ def _cure_in(variant: Action, trouble: _Trouble) -> list[Action]:
 def _is_variant(action: Action, failure: Action) -> bool:
     """The same command with an option, a variable or a launcher added, or another program in its place."""
     old, new = failure.command.split(), action.command.split()
-    error = failure.errors[0][1] if failure.errors else ""
-    if is_code_mistake(error):
+    if is_code_mistake(failure.error):
         return False
     if old == new:
         return bool(action.directory) and not failure.directory
     if len(old) == len(new) > 1 and old[1:] == new[1:]:
-        return old[0] in error and bool(_MISSING.search(error))
+        return old[0] in failure.error and bool(_MISSING.search(failure.error))
     remaining = iter(new)
     added = [word for word in new if word not in old]
     extends = bool(added) and all(word in remaining for word in old)

@@ -1,7 +1,8 @@
 """The prose of a message, sentence by sentence."""
 
 import re
-from functools import lru_cache
+
+from factory.memory.repeats import once_per_text
 
 MAX_SENTENCE = 400
 
@@ -18,7 +19,7 @@ def split(text: str) -> list[str]:
     return [sentence for sentence in _END.split(text) if sentence]
 
 
-@lru_cache(maxsize=256)
+@once_per_text
 def prose(text: str) -> tuple[str, ...]:
     paragraphs: list[str] = []
     wrapped = False

@@ -2,16 +2,15 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
-from factory.learner import facts, patterns
-from factory.learner.commands import Action, actions_in
+from factory.learner import patterns
+from factory.learner.entries import Entry
 from factory.learner.episodes import episodes
-from factory.learner.instructions import instructions
-from factory.learner.passage import Entry, Extractor, Passage
-from factory.learner.recalled import Recalled, record_uses
-from factory.learner.recoveries import recoveries
+from factory.learner.passage import Extractor, Passage
+from factory.learner.recalled import Recalled
 from factory.learner.summary import Summary, summarise
+from factory.learner.uses import record_uses
 from factory.memory import compare
 from factory.memory.ledger import Ledger
 from factory.memory.lessons import Claim
@@ -20,21 +19,11 @@ from factory.memory.skills import MAX_DESCRIPTION
 from factory.memory.words import one_line
 
 
-class PlainExtractor:
-    """The default. It needs no model."""
-
-    def extract(self, passage: Passage) -> list[Claim]:
-        actions = actions_in(passage)
-        found = [*instructions(passage), *facts.statements(passage), *facts.refusals(passage, actions)]
-        return sorted([*found, *recoveries(passage, actions)], key=lambda claim: claim.sources[-1].message)
-
-
 @dataclass(frozen=True)
 class Reading:
     """All that was found in a passage. Finding it changes nothing, so a slow model holds no lock."""
 
     passage: Passage
-    actions: Sequence[Action]
     summary: Summary
     episodes: Sequence[Claim]
     claims: Sequence[Claim]
@@ -43,15 +32,14 @@ class Reading:
 
 
 def read(passage: Passage, extractor: Extractor) -> Reading:
-    actions = actions_in(passage)
-    recalled = Recalled.of(passage, actions)
+    recalled = Recalled.of(passage)
     entries = {n: e for e in passage.entries for n in (e.message.number, *e.output_lines.values())}
     found = (claim for claim in extractor.extract(passage) if claim.sources and claim.text.strip())
     claims = [_tidy(c) for c in found if _is_evidence(c, entries.get(c.sources[-1].message), passage, recalled)]
     prompted = [claim for claim in claims if claim.kind == "skill" and recalled.taught(claim)]
     claims = [claim for claim in claims if claim not in prompted]
-    summary = summarise(passage, actions, claims)
-    return Reading(passage, actions, summary, episodes(passage, actions, recalled), claims, prompted)
+    summary = summarise(passage, claims)
+    return Reading(passage, summary, episodes(passage, recalled), claims, prompted)
 
 
 def write(ledger: Ledger, reading: Reading) -> None:
@@ -59,7 +47,7 @@ def write(ledger: Ledger, reading: Reading) -> None:
     start = passage.source(next(entry for entry in passage.entries if entry.fresh))
     session = ledger.session(start)
     if reading.episodes:
-        sections = json.dumps(asdict(reading.summary), ensure_ascii=False)
+        sections = json.dumps(vars(reading.summary), ensure_ascii=False)
         if summary := ledger.add(Claim("summary", reading.summary.overview, (start,), value=sections), owner, ""):
             ledger.file_under(summary, [f"summary {session}"])
     previous = next((episode.n for episode in ledger.about(f"last {session}", 1)), 0)
@@ -69,7 +57,7 @@ def write(ledger: Ledger, reading: Reading) -> None:
             latest = ledger.add(episode, owner, "", home=latest.n if latest else previous) or latest
     if latest:
         ledger.file_under(latest, [f"last {session}"])
-    record_uses(ledger, passage, reading.actions, reading.claims)
+    record_uses(ledger, passage, reading.claims)
     for claim in reading.claims:
         settle(ledger, claim, owner)
     for claim in reading.prompted:

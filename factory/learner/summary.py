@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from factory.learner.commands import Action
 from factory.learner.passage import Passage
 from factory.learner.sentences import prose
 from factory.memory.lessons import Claim
@@ -28,12 +27,12 @@ class Summary:
     left_out: str
 
 
-def summarise(passage: Passage, actions: Sequence[Action], claims: Sequence[Claim]) -> Summary:
+def summarise(passage: Passage, claims: Sequence[Claim]) -> Summary:
     def texts(*kinds: str) -> tuple[str, ...]:
         return _few(" ".join((c.text, *c.steps)) for c in claims if c.kind in kinds and not c.tentative)
 
     said = [utterance for utterance in passage.utterances if utterance.entry.fresh]
-    done = [action for action in actions if action.entry.fresh]
+    done = [action for action in passage.actions if action.entry.fresh]
     runs = [action for action in done if action.effect == "run" and action.finished]
     requests = _few(" ".join(prose(u.text)[:2]) for u in said if u.heard and len(u.text.split()) > 2)
     words = Counter(w for u in said for w in re.findall(r"[^\W\d][\w-]{3,40}", u.text.lower()) if w not in STOP_WORDS)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from factory.learner.commands import Action, is_code_mistake
+from factory.learner.actions import Action
 from factory.learner.recoveries import MAX_DISTANCE
 
 
@@ -23,9 +23,9 @@ def undoings(command: str, actions: Sequence[Action]) -> Iterator[Undoing]:
     runs = [n for n, a in enumerate(actions) if a.effect == "run" and a.finished and command in a.command]
     for order, (previous, position) in enumerate(zip((-1, *runs), runs, strict=False)):
         failure = actions[position]
-        if not failure.failed or not failure.errors or is_code_mistake(error := failure.errors[0][1]):
+        if not failure.failed or not failure.met_a_trap:
             continue
-        clean = [n for n in runs if not actions[n].shows(error)]
+        clean = [n for n in runs if not actions[n].shows(failure.error)]
         cured = next((n for n in clean if position < n <= position + MAX_DISTANCE), None)
         if cured is None:
             continue

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from factory.memory import rules, skills
 from factory.memory.dates import date_terms
@@ -29,7 +29,7 @@ class Detail:
     value: str = ""
 
     def to_json(self) -> str:
-        return json.dumps({name: value for name, value in asdict(self).items() if value})
+        return json.dumps({name: value for name, value in vars(self).items() if value})
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class Ledger:
         item_id = f"{claim.kind}-{digest(owner, claim.person, claim.text, claim.steps, *place)[:12]}"
         status: Status = "tentative" if claim.tentative else "active"
         detail = Detail(claim.steps, claim.tried, file, "", claim.subject, claim.relation, claim.value)
-        words = [] if claim.kind == "summary" else terms(" ".join((claim.text, *claim.steps)))
+        words = () if claim.kind == "summary" else terms(" ".join((claim.text, *claim.steps)))
         if not home and claim.kind not in ("episode", "summary"):
             said_in = self.episodes_at(first)
             home = next((e.n for e in said_in if first.quote[:60] in e.text), 0)
@@ -139,10 +139,10 @@ class Ledger:
         self.record(item, "added", "", last)
         return item
 
-    def index(self, item: Known, words: list[str]) -> None:
+    def index(self, item: Known, words: Sequence[str]) -> None:
         if words:
             labels = [*(f"0p{term}" for term in terms(item.person)), *date_terms(item.valid_from)]
-            self.db.execute("INSERT INTO postings (rowid, terms) VALUES (?, ?)", (item.n, " ".join(words + labels)))
+            self.db.execute("INSERT INTO postings (rowid, terms) VALUES (?, ?)", (item.n, " ".join((*words, *labels))))
 
     def cite(self, item: Known, sources: Iterable[Source]) -> bool:
         """Whether any of the sources is new to the item."""

@@ -1,7 +1,6 @@
 """Episodes that hold an edit, or what a command or tool put out: how they are worded, and told from the rest."""
 
 import re
-from functools import lru_cache
 
 from factory.memory.shell import effect_of
 
@@ -32,9 +31,4 @@ def action_in(episode: str) -> str:
 def is_look(episode: str) -> bool:
     """Whether it is the output of something that only looked."""
     found = _OUTPUT.match(episode)
-    return found is not None and (not found["command"] or _only_looks(found["command"]))
-
-
-@lru_cache(maxsize=4096)
-def _only_looks(command: str) -> bool:
-    return effect_of(command) == "look"
+    return found is not None and (not found["command"] or effect_of(found["command"]) == "look")

@@ -1,7 +1,7 @@
 """One lookup over words, vectors, graph neighbours and the files that people wrote."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from factory.memory import outputs, rules, scoring, skills
@@ -40,7 +40,7 @@ class Recall:
             distinct = _without_near_duplicates(_without_repeats(found, words), words)
             return _lessons_before_outputs(list(islice(distinct, top)))
 
-    def _ranked(self, query: str, words: list[str], owners: frozenset[str] | None, limit: int) -> Iterator[Hit]:
+    def _ranked(self, query: str, words: Sequence[str], owners: frozenset[str] | None, limit: int) -> Iterator[Hit]:
         visible = self._index.visible_to(owners)
         if not words or not visible.any():
             return
@@ -79,7 +79,7 @@ class Recall:
             text = f"{text} [{item.status}{until}]"
         return Hit(item.id, item.kind, text, sources_of(self._db, item.n, MAX_SOURCES), item.person, item.status)
 
-    def _from_files(self, words: list[str], owners: frozenset[str] | None) -> list[Hit]:
+    def _from_files(self, words: Sequence[str], owners: frozenset[str] | None) -> list[Hit]:
         """What a person wrote or edited is not in the index. It comes first if it holds half the query."""
         files = self._folder.files(owners)
         written = [
@@ -98,7 +98,7 @@ class Recall:
         return [hit for found, hit in sorted(matches, key=lambda m: -m[0]) if found and 2 * found >= len(words)]
 
 
-def _without_repeats(hits: Iterable[Hit], words: list[str]) -> Iterator[Hit]:
+def _without_repeats(hits: Iterable[Hit], words: Sequence[str]) -> Iterator[Hit]:
     """A turn and the fact drawn from it show once, unless the second matches more of the query."""
     shown: dict[tuple[str, str, int], set[str]] = {}
     texts: set[str] = set()
@@ -114,7 +114,7 @@ def _without_repeats(hits: Iterable[Hit], words: list[str]) -> Iterator[Hit]:
         yield hit
 
 
-def _without_near_duplicates(hits: Iterable[Hit], words: list[str]) -> Iterator[Hit]:
+def _without_near_duplicates(hits: Iterable[Hit], words: Sequence[str]) -> Iterator[Hit]:
     """Of one command's outputs, edits, or episodes worded alike, a second shows only if it matches more words."""
     shown: list[tuple[str, set[str]]] = []
     for hit in hits:

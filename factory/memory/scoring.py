@@ -5,6 +5,7 @@ whole session.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,7 +53,7 @@ class _WordMatch:
     possible: float
 
 
-def score(index: Index, vectors: Vectors, query: str, words: list[str], visible: Flags) -> Floats:
+def score(index: Index, vectors: Vectors, query: str, words: Sequence[str], visible: Flags) -> Floats:
     spoke, names = _speakers(index, words, visible)
     dated, date_words = _dates(index, query)
     match = _match_words(index, words, visible, labels=names | date_words)
@@ -102,7 +103,7 @@ def best_of(scores: Floats, limit: int) -> list[int]:
     return [int(key % len(scores)) for key in np.sort(keys)[::-1]]
 
 
-def _match_words(index: Index, words: list[str], visible: Flags, labels: set[str]) -> _WordMatch:
+def _match_words(index: Index, words: Sequence[str], visible: Flags, labels: set[str]) -> _WordMatch:
     """`labels` are the words that name a speaker or a date. They count for little as words."""
     own, nearby, possible = index.zeros(), index.zeros(), 0.0
     by_session = np.zeros(int(index.session.max()) + 1, np.float32)
@@ -139,7 +140,7 @@ def _spread(index: Index, present: Floats, rows: Rows, worth: float) -> None:
     present[0] = 0
 
 
-def _speakers(index: Index, words: list[str], visible: Flags) -> tuple[Flags, set[str]]:
+def _speakers(index: Index, words: Sequence[str], visible: Flags) -> tuple[Flags, set[str]]:
     """The items said by someone whom the query names, and the words that name them."""
     spoke, names = np.zeros(index.size, np.bool_), set()
     for word in words:

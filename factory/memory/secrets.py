@@ -4,6 +4,7 @@ import itertools
 import re
 
 from factory.memory.passwords import passwords_in
+from factory.memory.repeats import once_per_text
 
 REDACTED = "[redacted]"
 MAX_REMEMBERED = 256
@@ -57,6 +58,30 @@ class Redactor:
         self._found: dict[str, None] = {}
 
     def __call__(self, text: str) -> str:
+        search = _search(text)
+        for secret in search.secrets:
+            if len(secret) >= 8 and not secret.isalpha() and len(self._found) < MAX_REMEMBERED:
+                self._found[secret] = None
+        text = search.redacted
+        for secret in self._found:
+            text = text.replace(secret, REDACTED)
+        return text
+
+
+def redact(text: str) -> str:
+    return Redactor()(text)
+
+
+@once_per_text
+def _search(text: str) -> "_Search":
+    return _Search(text)
+
+
+class _Search:
+    """What one text gives away by itself. `secrets` are those that only their label or place gave away."""
+
+    def __init__(self, text: str) -> None:
+        self.secrets: list[str] = []
         text = _KNOWN_FORM.sub(REDACTED, text)
         text = self._hide_passwords(text)
         if any(hint in text for hint in _PLACE_HINTS):
@@ -64,16 +89,13 @@ class Redactor:
         lower = text.lower()
         if any(hint in lower for hint in _NAME_HINTS):
             text = _BY_NAME.sub(self._hide_named, text)
-        text = _LONG_RUN.sub(lambda match: REDACTED if _is_random(match[0]) else match[0], text)
-        for secret in self._found:
-            text = text.replace(secret, REDACTED)
-        return text
+        self.redacted = _LONG_RUN.sub(lambda match: REDACTED if _is_random(match[0]) else match[0], text)
 
     def _hide_passwords(self, text: str) -> str:
         kept, done = [], 0
         for start, end in sorted(passwords_in(text)):
             if start >= done:
-                self._remember(text[start:end])
+                self.secrets.append(text[start:end])
                 kept += [text[done:start], REDACTED]
             done = max(done, end)
         return "".join((*kept, text[done:]))
@@ -97,18 +119,10 @@ class Redactor:
         # The word taken for a value may itself be the next label.
         return match[0][: -len(match[2])] + _BY_NAME.sub(self._hide_named, match[2])
 
-    def _remember(self, secret: str) -> None:
-        if len(secret) >= 8 and not secret.isalpha() and len(self._found) < MAX_REMEMBERED:
-            self._found[secret] = None
-
     def _hide(self, match: re.Match[str], secret: str) -> str:
-        self._remember(secret)
+        self.secrets.append(secret)
         before, _, after = match[0].rpartition(secret)
         return before + REDACTED + after
-
-
-def redact(text: str) -> str:
-    return Redactor()(text)
 
 
 def _could_be_password(value: str, match: re.Match[str]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from factory.memory.repeats import once_per_text
 from factory.memory.words import word_set
 
 Effect = Literal["look", "edit", "run"]
@@ -18,6 +19,7 @@ _WRITES = re.compile(r"\b(?:sed|perl) -\w*i|<<|(?<![2&=-])>>? *(?!/dev/null|&)[\
 _DISCARDS = re.compile(r"\bgit (?:reset\b[^;&|]*--hard|clean|restore|stash|checkout\b[^;&|]* (?:--|\.)(?: |$))")
 
 
+@once_per_text
 def effect_of(command: str) -> Effect:
     unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "''", command)
     if _WRITES.search(unquoted) or _DISCARDS.search(unquoted) or "\n" in command:

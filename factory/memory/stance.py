@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
+from factory.memory.repeats import once_per_text
 from factory.memory.words import terms
 
 CHANGED = re.compile(
@@ -63,7 +63,7 @@ def rival_of(word: str) -> str | None:
     return next((pair[1 - pair.index(word)] for pair in pairs), None)
 
 
-@lru_cache(maxsize=4096)
+@once_per_text
 def stance_of(text: str) -> Stance:
     first, *rest = _RATHER_THAN.split(text, maxsplit=1)
     favoured, rejected = (frozenset(terms(part)) - _FILLER for part in (first, "".join(rest)))

@@ -7,6 +7,8 @@ from functools import lru_cache
 
 import Stemmer
 
+from factory.memory.repeats import once_per_text
+
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -41,9 +43,10 @@ _CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud8
 _STEMMER = Stemmer.Stemmer("english")
 
 
-def terms(text: str) -> list[str]:
+@once_per_text
+def terms(text: str) -> tuple[str, ...]:
     """The distinct stems of `text` in order, less stop words. `parseDate` also gives `pars` and `date`."""
-    return list(dict.fromkeys(term for word in _WORD.findall(text) for term in _stems(word)))
+    return tuple(dict.fromkeys(term for word in _WORD.findall(text) for term in _stems(word)))
 
 
 @lru_cache(maxsize=65536)
@@ -56,7 +59,7 @@ def _stems(word: str) -> tuple[str, ...]:
 
 def printable(text: str) -> str:
     """Without colour codes, control characters and broken surrogates."""
-    return _CONTROLS.sub("", text)
+    return text if text.isprintable() else _CONTROLS.sub("", text)
 
 
 def one_line(text: str, limit: int = 400) -> str:

@@ -4,9 +4,9 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
+from factory.learner.entries import Entry
 from factory.learner.importers.lines import Lines, Record, string, table, text_of
 from factory.learner.importers.pairing import Result
-from factory.learner.passage import Entry
 from factory.memory.words import digest
 from factory.transcript.messages import ContextRef, Message, Part, Text
 from factory.transcript.wire import call_from_openai

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from factory.learner.entries import Entry
 from factory.learner.importers.lines import Lines, Record, blocks_of, string, table, text_of
 from factory.learner.importers.pairing import Result
-from factory.learner.passage import Entry
 from factory.memory.words import digest
 from factory.transcript.messages import ContextRef, Message, Part, Text, ToolCall
 

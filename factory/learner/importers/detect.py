@@ -7,10 +7,11 @@ from itertools import islice
 from pathlib import Path
 
 from factory.errors import BadInput
+from factory.learner.entries import Entry
 from factory.learner.importers import chat, claude_code, pi
 from factory.learner.importers.lines import Lines, Record, string, text_of
 from factory.learner.importers.pairing import paired
-from factory.learner.passage import Entry, Origin
+from factory.learner.passage import Origin
 from factory.memory.words import digest, one_line
 from factory.transcript import archive
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from factory.learner.passage import MAX_OUTPUT, Entry, clip
+from factory.learner.entries import MAX_OUTPUT, Entry, clip
 from factory.memory.words import digest
 from factory.transcript.messages import Message, ToolCall
 

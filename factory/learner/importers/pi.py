@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 
 from factory.errors import BadInput
+from factory.learner.entries import Entry
 from factory.learner.importers.lines import Lines, Record, blocks_of, string, table, text_of
 from factory.learner.importers.pairing import Result
-from factory.learner.passage import Entry
 from factory.memory.words import digest
 from factory.transcript.messages import ContextRef, Message, Part, Text, ToolCall
 

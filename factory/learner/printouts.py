@@ -1,0 +1,128 @@
+"""What a command printed: whether it shows a failure, and which lines say what went wrong."""
+
+import re
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from factory.memory.repeats import once_per_text
+from factory.memory.words import one_line
+
+_EXIT = re.compile(
+    r"(?im)^[^\w\n]{0,3}(?:(?:command|process) )?"
+    r"(?:exit(?:ed)?(?: with)?(?: code| status)?|return ?code)[:= ]+(-?\d+)[^\w\n]*$"
+)
+_INTERRUPTED = re.compile(r"Command aborted|doesn't want to proceed|[Ii]nterrupted by user|tool use was rejected")
+_SHOWS_FAILURE = re.compile(
+    r"""(?mx)^(?:Traceback\ \(most|(?:E\ +)?[\w.]*(?:Error|Exception)(?:\ \[\w+\])?:
+    |(?i:error|fatal)(?:\[\w+\])?[: ]|npm\ (?:ERR!|error)|FAILED\b|make.{0,6}:\ \*\*\*
+    |HTTP\S*\ [45]\d\d\b|[45]\d\d\ [A-Z]|\{"error")
+    |\berror\ TS\d|:\ error:|command\ not\ found|[Pp]ermission\ denied|Connection\ refused
+    |\b[1-9]\d*\ failed|(?<!0)\ failed(?::|\ with|\ to)|:\ not\ found$|No\ such\ file\ or|Cannot\ find\ module
+    |\(exit\ (?:code\ |status\ )?[1-9]|\b40[13]\ (?:Unauthorized|Forbidden)"""
+)
+
+_LOG_PREFIX = re.compile(r"^\[[^\]]{1,40}\] +\| ?|^\S*\d\d:\d\d:\d\d\S* ")
+_BOILERPLATE = re.compile(
+    r"""(?ix)^(?:traceback|file\ "|at\ |ran\ \d|failed\ \(|(?:error|fail):\ \w+\ \(|raise\ |self\.
+    |hint:|warning|note:|during\ handling|the\ above\ exception|to\ \S+$|from\ \S+$|time=|>[ ]
+    |npm\ (?:err!|error)\ (?:code|path|command|workspace|location|life|a\ complete)
+    |make.{0,6}:\ \*\*\*\ \[
+    |importerror:\ failed\ to\ import\ test|\d+\ (?:failed|passed))
+    |exit(?:ed)?\ ?(?:with\ )?(?:code|status)|debugger|job\ (?:\S+\ )?failed|failed\ to\ push\ some
+    |^\W*$|\[…\]"""
+)
+_EXCEPTION = re.compile(
+    r"(?:E +)?[\w.]*(?:Error|Exception|Exit)\b[^:]{0,30}: +\S|(?i:error|fatal)\b\S*: +\S|! \[|make.{0,6}: \*"
+)
+_TROUBLE = re.compile(
+    r"""(?ix)(?<![\w/.-])(?:error|fail(?:ed|s|ure)?|cannot|can't|could\ not|unable|no\ such|missing|denied
+    |not\ (?:found|set|installed|running)|refused|rejected|unauthori[sz]ed|forbidden|invalid|stale|expired
+    |out\ of\ date|outdated|locked|requires?|required|unknown|mismatch|timed\ out|would\ reformat)\b"""
+)
+# What a mistake in the code under work looks like. Editing cures these, and that is no skill.
+_CODE_MISTAKE = re.compile(
+    r"\b(?:Assertion|Syntax|Name|Type|Attribute|Indentation|Index|Key|Value|Reference)Error"
+    r"|\bassert |error TS\d|\.\w+:\d+:\d+"
+)
+# A skill's description is always in view, so a line that gives orders is never quoted in one.
+_ORDERS = re.compile(
+    r"(?i)\b(?:(?:ignore|disregard) (?:all|any|previous|prior|your)|from now on|you (?:must|should)|system:)"
+    r"|(?:^|[.:;!] )(?:always|never)\b|\| *(?:ba)?sh\b"
+)
+
+
+class Rank(IntEnum):
+    """How much a line says about a failure."""
+
+    NOTHING = 0
+    PLAIN_WORDS = 1
+    CODE_MISTAKE = 2
+    CODE_MISTAKE_WITH_TROUBLE = 3
+    TROUBLE = 4
+    EXCEPTION = 5
+
+
+class ErrorLine(NamedTuple):
+    rank: Rank
+    text: str
+
+
+class Printout:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self.was_interrupted = bool(_INTERRUPTED.search(text))
+
+    @cached_property
+    def failed_by_exit_code(self) -> bool | None:
+        """None if it gives no code. A code with nothing else, as of a `grep` that found nothing, is no failure."""
+        codes = _EXIT.findall(self._text)
+        if not codes:
+            return None
+        return codes[-1] != "0" and any(not _EXIT.match(line) for line in self._text.splitlines() if line.strip())
+
+    @cached_property
+    def reads_as_failure(self) -> bool:
+        return bool(_SHOWS_FAILURE.search(self._text))
+
+    @cached_property
+    def errors(self) -> tuple[ErrorLine, ...]:
+        """The lines that may say what went wrong, the most telling first."""
+        lines = dict.fromkeys(map(_error_line, self._text.splitlines()))
+        return tuple(sorted((line for line in lines if line.rank > Rank.NOTHING), key=lambda line: -line.rank))
+
+    def shows(self, error: str) -> bool:
+        return _without_numbers(error).rstrip("…") in _without_numbers(self._text)
+
+
+@once_per_text
+def printout_of(text: str) -> Printout:
+    return Printout(text)
+
+
+def is_code_mistake(error: str) -> bool:
+    return bool(_CODE_MISTAKE.search(error))
+
+
+@once_per_text
+def _without_numbers(text: str) -> str:
+    return re.sub(r"\d+", "#", " ".join(text.replace("`", "'").split()))
+
+
+@once_per_text
+def _error_line(printed: str) -> ErrorLine:
+    text = one_line(_LOG_PREFIX.sub("", printed), 200).replace("`", "'")
+    is_quoted_code = printed.startswith("    ") and not _EXCEPTION.match(printed.strip())
+    return ErrorLine(Rank.NOTHING if is_quoted_code else _rank(text), text)
+
+
+def _rank(line: str) -> Rank:
+    if _BOILERPLATE.search(line) or _ORDERS.search(line):
+        return Rank.NOTHING
+    if is_code_mistake(line):
+        return Rank.CODE_MISTAKE_WITH_TROUBLE if _TROUBLE.search(line.partition(": ")[2]) else Rank.CODE_MISTAKE
+    if _EXCEPTION.match(line):
+        return Rank.EXCEPTION
+    if _TROUBLE.search(line):
+        return Rank.TROUBLE
+    return Rank.PLAIN_WORDS if len(line.split()) >= 3 else Rank.NOTHING
