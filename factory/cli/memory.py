@@ -14,6 +14,7 @@ from factory.learner.learning import retry_failed
 from factory.learner.notes import file_note
 from factory.learner.queue import Queue
 from factory.memory import health, install
+from factory.memory.graph import graph_of
 from factory.memory.lessons import Item, Kind
 from factory.memory.store import Memory
 
@@ -125,7 +126,7 @@ def _graph(memory: Memory, args: argparse.Namespace) -> None:
 
     if args.out.resolve().is_relative_to(memory.path.resolve()) and args.out.suffix != ".graphml":
         raise BadInput(f"{args.out}: inside the memory, the file's name must end in .graphml")
-    graph = memory.graph()
+    graph = graph_of(memory.items())
     args.out.parent.mkdir(parents=True, exist_ok=True)
     networkx.write_graphml(graph, args.out)
     size = {"nodes": graph.number_of_nodes(), "edges": graph.number_of_edges()}

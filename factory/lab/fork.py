@@ -10,7 +10,7 @@ from factory.lab.folder import RunFolder, held
 from factory.lab.manifest import Amendment, read_amendments
 from factory.lab.replay import copy_given
 from factory.lab.running import Host, again, finish, make_folder
-from factory.memory.store import copy_store
+from factory.memory.snapshot import copy_store
 from factory.world.events import Stamped
 from factory.world.log import to_line
 

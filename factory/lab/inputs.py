@@ -17,7 +17,7 @@ from factory.errors import BadInput, unknown
 from factory.extensions import split_file_reference
 from factory.lab.scenario import Scenario, parts_of
 from factory.learner.extractors import build_extractor
-from factory.memory.store import copy_store, fingerprint
+from factory.memory.snapshot import copy_store, fingerprint
 from factory.minds.simulated.mind import ROLES
 from factory.minds.simulated.profile import load_profile
 from factory.minds.spec import parse_spec

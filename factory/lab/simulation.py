@@ -19,7 +19,8 @@ from factory.lab.standby import Standby
 from factory.lab.voices import Voices, is_simulated, mind_label
 from factory.learner.client import ExtractorSpec
 from factory.memory.lessons import Lesson
-from factory.memory.store import Memory, copy_store
+from factory.memory.snapshot import copy_store
+from factory.memory.store import Memory
 from factory.sessions.agent import Agent
 from factory.sessions.frame import Frame, Member
 from factory.sessions.keeping import teach

@@ -16,9 +16,10 @@ from factory.learner.queue import Queue, Task
 from factory.learner.report import Report, new_request
 from factory.memory.forgetting import without_forgotten
 from factory.memory.secrets import Redactor, redact
-from factory.memory.store import LOCK_FILE, Memory
+from factory.memory.store import Memory
 from factory.memory.words import digest, one_line
 
+LOCK_FILE = "learner.lock"
 PASSAGE_MESSAGES = 400
 # A failure and its cure can lie on either side of a cut, so a passage also sees the messages before it.
 CONTEXT_MESSAGES = 80

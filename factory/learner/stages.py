@@ -14,9 +14,7 @@ from factory.learner.uses import record_uses
 from factory.memory import compare
 from factory.memory.ledger import Ledger
 from factory.memory.lessons import Claim
-from factory.memory.secrets import redact
-from factory.memory.skills import MAX_DESCRIPTION
-from factory.memory.words import one_line
+from factory.memory.teaching import tidy
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ def read(passage: Passage, extractor: Extractor) -> Reading:
     recalled = Recalled.of(passage)
     entries = {n: e for e in passage.entries for n in (e.message.number, *e.output_lines.values())}
     found = (claim for claim in extractor.extract(passage) if claim.sources and claim.text.strip())
-    claims = [_tidy(c) for c in found if _is_evidence(c, entries.get(c.sources[-1].message), passage, recalled)]
+    claims = [_tidied(c) for c in found if _is_evidence(c, entries.get(c.sources[-1].message), passage, recalled)]
     prompted = [claim for claim in claims if claim.kind == "skill" and recalled.taught(claim)]
     claims = [claim for claim in claims if claim not in prompted]
     summary = summarise(passage, claims)
@@ -83,6 +81,6 @@ def _is_evidence(claim: Claim, entry: Entry | None, passage: Passage, recalled: 
     return entry.message.role == "user" or not recalled.is_echo(claim.text, entry)
 
 
-def _tidy(claim: Claim) -> Claim:
-    text, *steps = (one_line(redact(text), MAX_DESCRIPTION) for text in (claim.text, *claim.steps))
+def _tidied(claim: Claim) -> Claim:
+    text, *steps = map(tidy, (claim.text, *claim.steps))
     return replace(claim, text=text, steps=tuple(steps))

@@ -8,6 +8,7 @@ from pathlib import Path
 from factory.errors import BadInput
 
 FILE = "memory.sqlite"
+JOURNAL = f"{FILE}-wal"
 VERSION = 1
 BUSY_SECONDS = 120
 
@@ -42,7 +43,7 @@ CREATE TABLE concepts (concept TEXT, item INTEGER, PRIMARY KEY (concept, item)) 
 CREATE VIRTUAL TABLE postings USING fts5(terms, tokenize = 'ascii', detail = none, columnsize = 0);
 CREATE TABLE vectors (item INTEGER PRIMARY KEY, vector BLOB);
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT);
--- Files still to be written. They are queued with the change that calls for them, so a crash loses none.
+-- Files still to be written.
 CREATE TABLE outbox (path TEXT PRIMARY KEY, content TEXT);
 
 CREATE TABLE tasks (

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from factory.errors import BadInput
 from factory.memory import rules, skills
 from factory.memory.skills import SkillFile
 
 _SKIPPED = (".git", ".venv", "node_modules", "__pycache__")
 _MAX_DEPTH = 12
+_MAX_PLAIN_BYTES = 65536
 
 
 def home_of(owner: str) -> str:
@@ -22,6 +24,12 @@ def owner_of(relative: str) -> str | None:
     parts = relative.split("/")
     in_home = parts[0] == "agents" and (parts[2:3] == ["skills"] or parts[2:] == [rules.FILE])
     return unquote(parts[1]) if in_home else None
+
+
+def require_folder(path: Path) -> None:
+    if not path.is_dir():
+        cause = "is not a folder" if path.exists() else "no such memory; `factory learn` makes one"
+        raise BadInput(f"{path}: {cause}")
 
 
 class Folder:
@@ -39,15 +47,19 @@ class Folder:
         found = {file: self._skill(file) for file in files if file.endswith(f"/{skills.FILE}")}
         return {file: skill for file, skill in found.items() if skill}
 
+    def hand_written_rules(self, files: list[str]) -> list[str]:
+        texts = (self.read(file) or "" for file in files if file.endswith(rules.FILE))
+        return [bullet for text in texts for bullet in rules.hand_written(text)]
+
     def read(self, relative: str) -> str | None:
         path = self.path / relative
         try:
             with path.open("rb") as file:
-                raw = file.read(65536)
+                raw = file.read(_MAX_PLAIN_BYTES)
         except (FileNotFoundError, NotADirectoryError):
             return None
         # The files that we write are plain, and the general reader is slow to import.
-        if len(raw) < 65536 and raw.isascii() and b"\r" not in raw and b"\0" not in raw:
+        if len(raw) < _MAX_PLAIN_BYTES and raw.isascii() and b"\r" not in raw and b"\0" not in raw:
             return raw.decode()
         from factory.userfiles import read_text
 

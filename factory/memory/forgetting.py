@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from factory.memory import outbox
 from factory.memory.ledger import Known, Ledger, forgetting_mark, sources_of
 from factory.memory.words import terms
 
@@ -48,6 +49,13 @@ def forget(ledger: Ledger, item: Known) -> None:
     db.execute("INSERT INTO settings VALUES ('erasures', 1) ON CONFLICT DO UPDATE SET value = value + 1")
 
 
+def purge(db: sqlite3.Connection) -> None:
+    """Deleted words linger in the index's segments, in free pages and in the journal. Call it after the commit."""
+    db.execute("INSERT INTO postings (postings) VALUES ('optimize')")
+    db.execute("VACUUM")
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
 def without_forgotten(db: sqlite3.Connection, owner: str) -> Callable[[str], str]:
     """A filter that takes forgotten sentences out of a text, before anything is learned from it."""
     marks = {mark for (mark,) in db.execute("SELECT mark FROM forgotten")}
@@ -68,9 +76,9 @@ def _erase(ledger: Ledger, item: Known) -> None:
     db.execute("DELETE FROM postings WHERE rowid = ?", (item.n,))
     db.execute("DELETE FROM items WHERE n = ?", (item.n,))
     if item.detail.written:
-        ledger.queue(item.detail.file, None)
+        outbox.queue(ledger, item.detail.file, None)
     if item.kind in ("rule", "preference"):
-        ledger.queue_rules(item.owner)
+        outbox.queue_rules(ledger, item.owner)
 
 
 def _strike(ledger: Ledger, episode: Known, words: str) -> None:

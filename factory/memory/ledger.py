@@ -5,13 +5,12 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from factory.memory import rules, skills
+from factory.memory import skills
 from factory.memory.dates import date_terms
-from factory.memory.folder import Folder, home_of
+from factory.memory.folder import Folder
 from factory.memory.lessons import ChangeKind, Claim, Diff, Kind, LessonChange, Source, Status
 from factory.memory.words import digest, terms
 
-_SOURCES_IN_SKILL = 4
 _NEXT_TOUCH = "(SELECT coalesce(max(touched), 0) + 1 FROM items)"
 
 
@@ -190,42 +189,9 @@ class Ledger:
             made = LessonChange(item.id, item.kind, item.owner or None, change, item.text, item.person)
             self.changes.append((item.n, made))
 
-    def queue_files(self) -> None:
-        """Queues the files that this transaction's changes call for."""
-        for n in dict.fromkeys(n for n, change in self.changes if change.kind == "skill"):
-            for skill in self.find("n = ?", n):
-                self._queue_skill(skill)
-        ruled = (change.owner or "" for _, change in self.changes if change.kind in ("rule", "preference"))
-        for owner in dict.fromkeys(ruled):
-            self.queue_rules(owner)
-
-    def queue_rules(self, owner: str) -> None:
-        file = home_of(owner) + rules.FILE
-        before = self.folder.read(file) or ""
-        if (after := rules.with_learned(before, rules.learned(self.db, [owner]))) != before:
-            self.queue(file, after)
-
-    def queue(self, file: str, content: str | None) -> None:
-        self.db.execute("INSERT OR REPLACE INTO outbox VALUES (?, ?)", (file, content))
-
     def is_edited(self, skill: Known) -> bool:
         markdown = self.folder.read(skill.detail.file)
         return bool(skill.detail.written) and markdown is not None and digest(markdown) != skill.detail.written
 
     def is_deleted(self, skill: Known) -> bool:
         return bool(skill.detail.written) and self.folder.read(skill.detail.file) is None
-
-    def _queue_skill(self, skill: Known) -> None:
-        detail = skill.detail
-        if self.is_edited(skill) or self.is_deleted(skill):
-            return
-        if skill.status != "active":
-            if detail.written:
-                self.queue(detail.file, None)
-                self.save(replace(skill, detail=replace(detail, written="")))
-            return
-        sources = sources_of(self.db, skill.n, _SOURCES_IN_SKILL)
-        markdown = skills.render(skill.id, skill.name, skill.text, detail.steps, detail.tried, sources)
-        if digest(markdown) != detail.written:
-            self.queue(detail.file, markdown)
-            self.save(replace(skill, detail=replace(detail, written=digest(markdown))))

@@ -1,19 +1,65 @@
-"""Reading a memory out: its items with their history, and the graph that they form."""
+"""Reading a memory out: its items with their history, and the skills that only its files hold."""
 
 import json
 import sqlite3
-from collections.abc import Iterable
-from itertools import count
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
-from factory.memory.ledger import Known, sources_of
+from factory.errors import BadInput, unknown
+from factory.memory import skills
+from factory.memory.folder import Folder
+from factory.memory.ledger import Known, Ledger, sources_of
 from factory.memory.lessons import Item, Link, Revision, Source, Use
+from factory.memory.skills import SkillFile
+from factory.memory.words import one_line
 
-if TYPE_CHECKING:
-    import networkx
+
+def items(db: sqlite3.Connection, folder: Folder, kinds: Collection[str] | None) -> list[Item]:
+    files = folder.skills()
+    wanted = f"WHERE kind IN ({', '.join('?' * len(kinds))})" if kinds is not None else ""
+    rows = db.execute(f"SELECT * FROM items {wanted} ORDER BY n", tuple(kinds or ())).fetchall()
+    found = [_as_filed(db, Known.of(row), files) for row in rows]
+    if kinds is None or "skill" in kinds:
+        ids = {item.id for item in found}
+        found += [_from_file(skill) for skill in files.values() if skill.id not in ids]
+    return found
 
 
-def item_of(db: sqlite3.Connection, known: Known) -> Item:
+def item(db: sqlite3.Connection, folder: Folder, id_or_name: str) -> Item:
+    """Of several skills with one name, the latest that is active."""
+    if rows := rows_named(Ledger(db, folder), id_or_name):
+        return _as_filed(db, max(rows, key=lambda known: (known.status == "active", known.n)), folder.skills())
+    if files := files_named(folder, id_or_name):
+        return _from_file(next(iter(files.values())))
+    names = {skill.name for skill in folder.skills().values()}
+    cause = unknown("item or skill", id_or_name, names) if names else f"unknown item {id_or_name!r}"
+    raise BadInput(f"{folder.path}: {cause}\n`factory recall` and `factory memory list` print ids")
+
+
+def rows_named(ledger: Ledger, id_or_name: str) -> list[Known]:
+    name = one_line(id_or_name)
+    return ledger.find("id = ?", name) or ledger.about(f"skill {name}", limit=-1)
+
+
+def files_named(folder: Folder, id_or_name: str) -> dict[str, SkillFile]:
+    return {file: skill for file, skill in folder.skills().items() if id_or_name in (skill.id, skill.name)}
+
+
+def _as_filed(db: sqlite3.Connection, known: Known, files: Mapping[str, SkillFile]) -> Item:
+    """The file is the truth for an active skill: a person may have edited or deleted it."""
+    stored = _from_row(db, known)
+    if known.kind != "skill" or known.status != "active":
+        return stored
+    file = files.get(known.detail.file)
+    return replace(stored, text=file.description) if file else replace(stored, status="removed")
+
+
+def _from_file(skill: SkillFile) -> Item:
+    steps = tuple(skills.steps_in(skill.markdown).splitlines())
+    return Item(skill.id, "skill", skill.description, skill.owner, "", "active", 1, "", "", skill.name, steps)
+
+
+def _from_row(db: sqlite3.Connection, known: Known) -> Item:
     def history(table: str) -> list[tuple[sqlite3.Row, Source]]:
         query = f"SELECT * FROM {table} JOIN sessions ON session = n WHERE item = ? ORDER BY {table}.rowid"
         rows = db.execute(query, (known.n,))
@@ -38,41 +84,3 @@ def item_of(db: sqlite3.Connection, known: Known) -> Item:
         tuple(Link(*row) for row in db.execute(linked, (known.n,))),
         json.loads(known.detail.value) if known.kind == "summary" else {},
     )
-
-
-def graph_of(items: Iterable[Item]) -> "networkx.MultiDiGraph[str]":
-    """Nodes have a `kind` and edges a `relation`. Every attribute is one that GraphML can hold."""
-    import networkx
-
-    graph: Any = networkx.MultiDiGraph()
-
-    def connect(start: str, relation: str, end: str, **attributes: object) -> None:
-        graph.add_edge(start, end, f"e{next(edge_numbers)}", relation=relation, **attributes)
-
-    def named(kind: str, name: str) -> str:
-        graph.add_node(f"{kind}:{name}", kind=kind, text=name)
-        return f"{kind}:{name}"
-
-    def session(source: Source) -> str:
-        node = f"session:{source.run}:{source.agent}:{source.session}"
-        if node not in graph:
-            graph.add_node(node, kind="session", text=source.session, run=source.run)
-            if source.agent:
-                connect(node, "session-of", named("agent", source.agent))
-        return node
-
-    edge_numbers = count()
-    for item in items:
-        fields = ("kind", "text", "person", "status", "standing", "valid_from", "valid_to", "name")
-        graph.add_node(item.id, owner=item.owner or "", **{field: getattr(item, field) for field in fields})
-        if item.owner:
-            connect(item.id, "owned-by", named("agent", item.owner))
-        if item.person and item.kind != "episode":
-            connect(item.id, "said-by", named("person", item.person))
-        for source in item.sources:
-            connect(item.id, "evidence", session(source), message=source.message, quote=source.quote)
-        for use in item.uses:
-            connect(item.id, "used-in", session(use.source), message=use.source.message, outcome=use.outcome)
-        for link in item.links:
-            connect(item.id, link.relation, link.target)
-    return graph

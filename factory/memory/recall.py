@@ -82,12 +82,8 @@ class Recall:
     def _from_files(self, words: Sequence[str], owners: frozenset[str] | None) -> list[Hit]:
         """What a person wrote or edited is not in the index. It comes first if it holds half the query."""
         files = self._folder.files(owners)
-        written = [
-            Hit(f"file-{digest(bullet)[:10]}", "rule", bullet, ())
-            for file in files
-            if file.endswith(rules.FILE)
-            for bullet in rules.hand_written(self._folder.read(file) or "")
-        ]
+        bullets = self._folder.hand_written_rules(files)
+        written = [Hit(f"file-{digest(bullet)[:10]}", "rule", bullet, ()) for bullet in bullets]
         for file, skill in self._folder.skills(files).items():
             row = self._db.execute("SELECT * FROM items WHERE id = ?", (skill.id,)).fetchone()
             detail = Known.of(row).detail if row else None

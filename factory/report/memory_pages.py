@@ -7,8 +7,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from factory.memory import forum
+from factory.memory.graph import graph_of
 from factory.memory.lessons import LESSON_KINDS, Item, Source
-from factory.memory.listing import graph_of
 from factory.memory.rules import attributed
 from factory.memory.store import Memory
 from factory.report.site import Link, Site

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from factory.memory.store import fingerprint
+from factory.memory.snapshot import fingerprint
 from tests.support import FLAWLESS, events
 
 

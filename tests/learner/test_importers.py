@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from factory.learner.queue import Queue
-from factory.memory.store import Memory, fingerprint
+from factory.memory.snapshot import fingerprint
+from factory.memory.store import Memory
 from tests.learner.sessions import chat, hazard, jsonl, learn_from, texts, user
 
 RULE, OTHER = "Always run the linter first.", "Never push to main."

@@ -6,7 +6,8 @@ import pytest
 from factory.learner import model
 from factory.learner.extractors import build_extractor
 from factory.learner.learning import retry_failed
-from factory.memory.store import Memory, fingerprint
+from factory.memory.snapshot import fingerprint
+from factory.memory.store import Memory
 from factory.transcript.messages import ToolCall
 from factory.transcript.mind import Reply
 from tests.learner.sessions import REINDEX, STALE, agent, chat, hazard, learn_from, ran, texts, user

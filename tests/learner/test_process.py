@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from factory.learner.client import LearnerProcess
-from factory.memory.store import Memory, fingerprint
+from factory.memory.snapshot import fingerprint
+from factory.memory.store import Memory
 from tests.learner.sessions import batch, hazard, learn_from, mail
 
 # Learns in a forked child for each N, which is killed at its Nth step: an SQL statement or a file operation.

@@ -3,6 +3,7 @@ import shutil
 import pytest
 from skills_ref import validate
 
+from factory.memory.graph import graph_of
 from factory.memory.lessons import Lesson
 from factory.memory.skills import steps_in
 from tests.learner.sessions import (
@@ -125,7 +126,9 @@ def test_following_a_skill_is_a_use_and_never_fresh_evidence(memory, session):
     (after,) = memory.items(["skill"])
     assert (after.sources, after.standing) == (before.sources, before.standing + 1)
     assert [(use.source.agent, use.outcome) for use in after.uses] == [("bob", "helped")]
-    assert {"evidence", "owned-by", "used-in"} == {r for *_, r in memory.graph().out_edges(skill.id, "relation")}
+    assert {"evidence", "owned-by", "used-in"} == {
+        r for *_, r in graph_of(memory.items()).out_edges(skill.id, "relation")
+    }
 
 
 def test_a_skill_that_keeps_failing_retires(memory, session):

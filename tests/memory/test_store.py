@@ -9,7 +9,8 @@ from skills_ref import validate
 
 from factory.errors import BadInput
 from factory.memory.lessons import Lesson
-from factory.memory.store import Memory, copy_store, fingerprint
+from factory.memory.snapshot import copy_store, fingerprint
+from factory.memory.store import Memory
 
 SKILL = Lesson("Use before running `make`, or when it fails with: no schema", ("make schema",))
 

@@ -7,7 +7,8 @@ import pytest
 from factory.errors import BadInput
 from factory.lab.replay import replay
 from factory.memory import forum
-from factory.memory.store import Memory, copy_store
+from factory.memory.snapshot import copy_store
+from factory.memory.store import Memory
 from factory.minds.simulated.mind import SimulatedMind
 from factory.transcript.messages import ToolCall
 from tests.support import events

@@ -16,7 +16,7 @@ from factory.errors import BadInput
 from factory.extensions import split_file_reference
 from factory.lab.inputs import hash_files
 from factory.lab.scenario import FILE, ScenarioFile, Teammate, load_scenario
-from factory.memory.store import copy_store, fingerprint
+from factory.memory.snapshot import copy_store, fingerprint
 from factory.minds.simulated.bank import BankFile
 from factory.userfiles import load
 

@@ -23,7 +23,8 @@ from factory.lab.scenario import load_scenario
 from factory.lab.standby import Standby
 from factory.lab.voices import is_simulated
 from factory.memory.lessons import LESSON_KINDS
-from factory.memory.store import Memory, copy_store
+from factory.memory.snapshot import copy_store
+from factory.memory.store import Memory
 from factory.userfiles import Record
 
 # The run that trains a memory must not share its luck with the run that uses it.
