@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 from factory.learner.passage import Passage
 from factory.learner.sentences import prose
 from factory.memory.lessons import Claim
+from factory.memory.repeats import once_per_text
 from factory.memory.words import one_line, terms, word_set
 
 # Things without which access is refused.
@@ -73,58 +76,84 @@ _TO_DO = re.compile(r"(?i)(?:an? )?(?:new|more|another|some|fix|updates?|changes
 _IDENTIFIER = re.compile(r"`(?:[a-z]+[A-Z]\w*|[\w.]+\([^`]*\))`")
 _IN_PROGRESS = re.compile(r"(?i)\b(?:now|still|currently)\b")
 _SETTING = re.compile(r"\d|\w[/._]\w")
+# 401 or 403 as a word. The digit comes first because `re` finds a literal start fast.
+_REFUSING_STATUS = re.compile(r"4(?<!\w4)0[13]\b")
 _REFUSED = re.compile(
     rf"(?i)\b(?:missing|requires?|needs?|no|without)(?: [\w-]+){{0,3}}?[ _]({CREDENTIALS})\b"
     rf"|({CREDENTIALS}) (?:is )?(?:required|missing|not set)"
 )
 
 
+class Statement(NamedTuple):
+    subject: str
+    # `needs`, `at`, `uses` or `is`.
+    relation: str
+    value: str
+
+
 def statements(passage: Passage) -> Iterator[Claim]:
     for said in passage.utterances:
         sentences = prose(said.text) if said.entry.fresh else ()
         for sentence, following in zip(sentences, (*sentences[1:], ""), strict=False):
-            if sentence.endswith(("?", ":")) or _UNSURE.search(_REASON_CLAUSE.sub("", sentence)):
+            if not _is_asserted(sentence):
                 continue
             if decision := _decision(sentence, following):
                 yield Claim("decision", decision, (passage.source(said.entry, decision),), said.speaker)
-            if (parts := parts_of(sentence)) and (said.heard or _lasts(sentence, *parts)):
-                subject, relation, value = parts
-                sources = (passage.source(said.entry, sentence),)
-                yield Claim("fact", sentence, sources, said.speaker, subject=subject, relation=relation, value=value)
+            if (statement := _statement_in(sentence)) and (said.heard or _lasts(sentence, *statement)):
+                yield with_parts(Claim("fact", sentence, (passage.source(said.entry, sentence),), said.speaker))
 
 
 def refusals(passage: Passage) -> Iterator[Claim]:
     """A call that was refused for want of a credential. Only that one word is taken from its output."""
     for action in passage.actions:
         called = action.effect == "run" and action.entry.fresh and action.finished
-        refused = called and (action.failed or re.search(r"\b40[13]\b", action.output))
-        if refused and (found := _REFUSED.search(action.output)):
+        refused = called and (action.failed or _REFUSING_STATUS.search(action.output))
+        if refused and (found := _wanted_credential(action.output)):
             subject, needed = f"`{one_line(action.command, 120)}`", (found[1] or found[2]).lower()
             sources = (passage.source(action.entry, found[0], output_of=action.call),)
             yield Claim(
-                "fact",
-                f"{subject} needs a {needed}.",
-                sources,
-                subject=subject,
-                relation="needs",
-                value=needed,
+                "fact", f"{subject} needs a {needed}.", sources, subject=subject, relation="needs", value=needed
             )
 
 
-def parts_of(sentence: str) -> tuple[str, str, str] | None:
-    """A statement's subject, relation (`needs`, `at`, `uses` or `is`) and value."""
+def with_parts(claim: Claim) -> Claim:
+    """A fact with the subject, relation and value that its text states. Any other claim stays as it is."""
+    statement = _statement_in(claim.text) if claim.kind == "fact" else None
+    if statement is None:
+        return claim
+    return replace(claim, subject=statement.subject, relation=statement.relation, value=statement.value)
+
+
+@once_per_text
+def _wanted_credential(output: str) -> re.Match[str] | None:
+    return _REFUSED.search(output)
+
+
+@once_per_text
+def _is_asserted(sentence: str) -> bool:
+    return not sentence.endswith(("?", ":")) and not _UNSURE.search(_REASON_CLAUSE.sub("", sentence))
+
+
+@once_per_text
+def _is_choice(sentence: str) -> bool:
+    # In "it works since we use X", the use is the reason, and nothing is chosen.
+    return bool(_CHOSE.search(_REASON_CLAUSE.sub("", sentence)))
+
+
+@once_per_text
+def _statement_in(sentence: str) -> Statement | None:
     plain = _LEAD_IN.sub("", sentence.replace("**", ""))
     if changed := _WE_CHANGED.match(plain):
         relation = {"moved": "at", "changed": "is"}.get(changed[1].lower(), "uses")
-        return changed[2], relation, _VALUE_END.split(changed[3])[0]
+        return Statement(changed[2], relation, _VALUE_END.split(changed[3])[0])
     if chosen := _WE_USE.match(plain):
-        return _VALUE_END.split(chosen[2])[0], "uses", chosen[1]
+        return Statement(_VALUE_END.split(chosen[2])[0], "uses", chosen[1])
     if kept := _WE_KEEP.match(plain):
-        return kept[1], "at", _VALUE_END.split(kept[2])[0]
+        return Statement(kept[1], "at", _VALUE_END.split(kept[2])[0])
     if needed := _YOU_NEED.match(plain) or _NEEDED_FOR.match(plain):
-        return needed[2], "needs", needed[1]
+        return Statement(needed[2], "needs", needed[1])
     if refusing := _SERVICE_NEEDS.search(plain):
-        return refusing[1], "needs", refusing[2]
+        return Statement(refusing[1], "needs", refusing[2])
     for start in (0, *(clause.end() for clause in _CLAUSE.finditer(plain))):
         found = _STATEMENT.match(plain, start)
         if not found or not terms(subject := found["subject"].strip()):
@@ -138,7 +167,7 @@ def parts_of(sentence: str) -> tuple[str, str, str] | None:
         # "The release day is friday" names a setting; "the code is clean" only passes a remark.
         is_setting = len(value.split()) == 1 and len(terms(subject)) > 1 and not value.endswith(("ed", "ing"))
         if terms(value) and (relation != "is" or is_setting or (len(value.split()) <= 5 and _CONCRETE.search(value))):
-            return subject, relation, value
+            return Statement(subject, relation, value)
     return None
 
 
@@ -152,8 +181,7 @@ def _lasts(sentence: str, subject: str, relation: str, value: str) -> bool:
 
 
 def _decision(sentence: str, following: str) -> str | None:
-    # In "it works since we use X", the use is the reason, and nothing is chosen.
-    if not _CHOSE.search(_REASON_CLAUSE.sub("", sentence)):
+    if not _is_choice(sentence):
         return None
     if _REASON.search(sentence):
         return sentence

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from factory.learner.passage import Passage, Utterance
 from factory.learner.sentences import prose
 from factory.memory.lessons import Claim, Kind
+from factory.memory.repeats import once_per_text
 from factory.memory.stance import rival_of
 from factory.memory.words import terms, word_set
 
@@ -81,6 +82,7 @@ def _in_utterance(passage: Passage, said: Utterance) -> Iterator[Claim]:
         yield Claim("preference", f"Prefers {favoured} over {rejected}.", sources, said.speaker, tentative=True)
 
 
+@once_per_text
 def _kind(sentence: str) -> Kind | None:
     if sentence.endswith("?") or len(terms(sentence)) < 2:
         return None
@@ -92,6 +94,7 @@ def _kind(sentence: str) -> Kind | None:
     return "correction" if _CORRECTION.match(own_words) and len(terms(sentence)) >= 3 else None
 
 
+@once_per_text
 def _swap(sentence: str) -> tuple[str, str] | None:
     """What the speaker put in place of what. Once is a one-off; twice is a preference."""
     for index, pattern in enumerate(_SWAPS):

@@ -198,9 +198,5 @@ def _grounded(raw: Mapping[str, Any], lines: Sequence[_Line], passage: Passage, 
     if instructs:
         # The person's own words, so that the model cannot put a tool's text in their mouth.
         text = next((sentence for sentence in split(line.text) if quote in sentence), quote)
-    subject, relation, value = (facts.parts_of(text) if kind == "fact" and line.speaker else None) or (
-        "",
-        "",
-        "",
-    )
-    return Claim(kind, text, sources, line.speaker, subject=subject, relation=relation, value=value)
+    claim = Claim(kind, text, sources, line.speaker)
+    return facts.with_parts(claim) if line.speaker else claim

@@ -19,11 +19,8 @@ def file_note(memory: Memory, agent: str | None, kind: Kind, text: str) -> Diff:
     text = one_line(redact(text), 2 * MAX_NOTE)
     if not terms(text):
         raise BadInput("the note is empty")
-    subject, relation, value = (facts.parts_of(text) if kind == "fact" else None) or ("", "", "")
     with memory.writing() as ledger:
         (number,) = ledger.db.execute("SELECT coalesce(max(n), 0) + 1 FROM items").fetchone()
         source = Source("filed", number, text, utc(datetime.now(UTC).isoformat()) or "", agent=agent or "")
-        stages.settle(
-            ledger, Claim(kind, text, (source,), subject=subject, relation=relation, value=value), agent or ""
-        )
+        stages.settle(ledger, facts.with_parts(Claim(kind, text, (source,))), agent or "")
     return ledger.diff

@@ -1,5 +1,6 @@
 """The learner's queue. A task is one file in one state; it ends with a diff and a completion marker."""
 
+import json
 import os
 import sqlite3
 import time
@@ -62,7 +63,9 @@ class Queue:
         return Task(row[0], _path(row[1])) if row else None
 
     def unseen(self, marks: Iterable[str]) -> set[str]:
-        return {m for m in marks if not self._db.execute("SELECT 1 FROM seen WHERE mark = ?", (m,)).fetchone()}
+        wanted = set(marks)
+        seen = self._db.execute("SELECT mark FROM json_each(?) JOIN seen ON mark = value", (json.dumps([*wanted]),))
+        return wanted.difference(mark for (mark,) in seen)
 
     def advance(self, task: Task, marks: list[str], changes: Iterable[tuple[int, LessonChange]], is_new: bool) -> None:
         """Moves the cursor past these messages, in the transaction that learned them."""

@@ -8,6 +8,7 @@ from factory.learner.entries import Entry
 from factory.learner.passage import Passage
 from factory.memory import skills
 from factory.memory.lessons import Claim
+from factory.memory.repeats import once_per_text
 from factory.memory.words import terms
 from factory.transcript.messages import ContextRef
 
@@ -32,8 +33,7 @@ class Recalled:
             for part in entry.message.parts
             if isinstance(part, ContextRef)
         ]
-        lines = ((n, line) for n, text in (*given, *looked_up) for line in text.splitlines())
-        return cls(tuple((n, frozenset(terms(line))) for n, line in lines), looked_up)
+        return cls(tuple((n, line) for n, text in (*given, *looked_up) for line in _terms_by_line(text)), looked_up)
 
     def is_echo(self, sentence: str, entry: Entry) -> bool:
         """Whether the agent is only repeating what it was shown."""
@@ -46,6 +46,11 @@ class Recalled:
         commands, number = skills.commands_in(skill.steps), skill.sources[-1].message
         shown = (_RETIRED_HIT.sub("", text) for n, text in self.texts if n < number)
         return bool(commands) and any(all(f"`{c}`" in text for c in commands) for text in shown)
+
+
+@once_per_text
+def _terms_by_line(text: str) -> tuple[frozenset[str], ...]:
+    return tuple(frozenset(terms(line)) for line in text.splitlines())
 
 
 def is_recall(action: Action) -> bool:

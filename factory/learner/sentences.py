@@ -15,8 +15,9 @@ _MARKER = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 _END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?<=[.!?])\s+")
 
 
-def split(text: str) -> list[str]:
-    return [sentence for sentence in _END.split(text) if sentence]
+@once_per_text
+def split(text: str) -> tuple[str, ...]:
+    return tuple(sentence for sentence in _END.split(text) if sentence)
 
 
 @once_per_text

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from factory.memory import skills
 from factory.memory.dates import date_terms
@@ -96,10 +97,15 @@ class Ledger:
         self.db.executemany("INSERT OR IGNORE INTO concepts VALUES (?, ?)", [(c, item.n) for c in concepts])
 
     def is_forgotten(self, claim: Claim, owner: str) -> bool:
-        if not self.db.execute("SELECT 1 FROM forgotten LIMIT 1").fetchone():
+        if not self._has_forgotten:
             return False
         mark = forgetting_mark(claim.kind, owner, claim.person, claim.text)
         return bool(self.db.execute("SELECT 1 FROM forgotten WHERE mark = ?", (mark,)).fetchone())
+
+    @cached_property
+    def _has_forgotten(self) -> bool:
+        """Asked once: a transaction that learns forgets nothing."""
+        return bool(self.db.execute("SELECT 1 FROM forgotten LIMIT 1").fetchone())
 
     def session(self, source: Source) -> int:
         key = (source.session, source.run, source.agent)
@@ -125,10 +131,10 @@ class Ledger:
             said_in = self.episodes_at(first)
             home = next((e.n for e in said_in if first.quote[:60] in e.text), 0)
         fields = (item_id, claim.kind, owner, claim.person, key, claim.text, status, 1, last.time, "")
-        plain = "{}" if claim.kind == "episode" else detail.to_json()
+        stored = "{}" if claim.kind == "episode" else detail.to_json()
         cursor = self.db.execute(
             f"INSERT OR IGNORE INTO items VALUES (NULL, {'?, ' * 14}{_NEXT_TOUCH})",
-            (*fields, plain, self.session(first), home, len(words)),
+            (*fields, stored, self.session(first), home, len(words)),
         )
         if not cursor.rowcount or not cursor.lastrowid:
             return None

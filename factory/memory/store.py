@@ -24,10 +24,11 @@ class Memory:
     Knowledge that no agent owns is always seen. Use one `Memory` from one thread at a time.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, create: bool = False) -> None:
         self.path = path
         self.folder = Folder(path)
-        self._on_disk = (path / database.FILE).exists()
+        # A folder of plain files gets no database until something is written.
+        self._on_disk = create or (path / database.FILE).exists()
         self._db = database.connect(path) if self._on_disk else database.connect_empty()
         self._recall: Recall | None = None
 
@@ -36,10 +37,7 @@ class Memory:
         if create and not path.exists():
             path.mkdir(parents=True, exist_ok=True)
         require_folder(path)
-        memory = cls(path)
-        if create:
-            memory._move_to_disk()
-        return memory
+        return cls(path, create)
 
     def close(self) -> None:
         self._db.close()

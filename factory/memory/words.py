@@ -39,7 +39,8 @@ _IRREGULAR = dict(
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]{1,48}")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# A control character, with the rest of its colour code. `re` is much faster when a pattern starts with a set.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff](?:(?<=\x1b)\[[0-9;?]*[A-Za-z])?")
 _STEMMER = Stemmer.Stemmer("english")
 
 
@@ -59,7 +60,7 @@ def _stems(word: str) -> tuple[str, ...]:
 
 def printable(text: str) -> str:
     """Without colour codes, control characters and broken surrogates."""
-    return text if text.isprintable() else _CONTROLS.sub("", text)
+    return _CONTROLS.sub("", text)
 
 
 def one_line(text: str, limit: int = 400) -> str:
