@@ -30,28 +30,28 @@ class Learning:
         self._process = process
         self._extractor = extractor
         self._signal = Signal(world.clock)
-        # Each batch's size in tokens.
-        self._pending: dict[Path, int] = {}
+        self._pending_tokens: dict[Path, int] = {}
         self._is_delivering = False
         self._need_has_ended = False
+        self._has_learned = False
         self.ledger = Ledger()
         world.log.listen(self._notice)
 
     def enqueue(self, batch: Path, tokens: int) -> None:
         if self._world.settings.learning == "learner":
             self._process()  # so that it starts up while the team works
-            self._pending[batch] = tokens + self._world.settings.learner_reply_tokens
+            self._pending_tokens[batch] = tokens + self._world.settings.learner_reply_tokens
             self._signal.fire()
 
     def live(self) -> Process[None]:
         world, server = self._world, self._world.server
         while True:
             if not self._is_due():
-                waits_for_slot = self._pending and world.settings.learner_trigger == "idle"
+                waits_for_slot = self._pending_tokens and world.settings.learner_trigger == "idle"
                 yield server.slot_freed.wait() if waits_for_slot else self._signal.wait()
                 continue
             self._need_has_ended = False
-            batches, queued_at = list(self._pending), world.clock.now
+            batches, queued_at = list(self._pending_tokens), world.clock.now
             if shares_slots := world.settings.learner_hardware == "shared":
                 yield from server.take_slot()
             self.ledger.book("queueing", world.clock.now - queued_at)
@@ -63,34 +63,37 @@ class Learning:
 
     def finish(self) -> None:
         """What is left when the team is done is read and booked, but holds nobody up."""
-        if self._pending:
-            self._learn(list(self._pending))
+        if self._pending_tokens:
+            self._learn(list(self._pending_tokens))
+        if self._has_learned:
+            self._process().release()
 
     def _is_due(self) -> bool:
         settings = self._world.settings
         due = {
             "commit": True,
-            "sessions": len(self._pending) >= settings.learner_every_sessions,
+            "sessions": len(self._pending_tokens) >= settings.learner_every_sessions,
             "need": self._need_has_ended,
             "idle": self._world.server.has_idle_slot,
         }
-        return bool(self._pending) and due[settings.learner_trigger]
+        return bool(self._pending_tokens) and due[settings.learner_trigger]
 
     def _seconds_for(self, batches: list[Path]) -> float:
         server = self._world.server
         written = len(batches) * self._world.settings.learner_reply_tokens
-        read = sum(self._pending[batch] for batch in batches) - written
+        read = sum(self._pending_tokens[batch] for batch in batches) - written
         return server.prompt_seconds(max(read, 0)) + server.generation_seconds(written)
 
     def _learn(self, batches: list[Path]) -> None:
         """The simulation waits here for the real process, so concurrency never changes a result."""
         world = self._world
         seconds = self._seconds_for(batches)
-        tokens = sum(self._pending.pop(batch) for batch in batches)
+        tokens = sum(self._pending_tokens.pop(batch) for batch in batches)
         self.ledger.book("consolidating", seconds, tokens)
         # A kill stays out of the log: the retry must leave the run as it would have been.
         kill = world.faults.strikes("learner-kill", "learner")
         report = self._process().learn(world.folder / "memory", batches, self._extractor(), kill=kill)
+        self._has_learned = True
         world.log.emit(LearnerEnded(batches=[b.stem for b in batches], tokens=tokens, failed=report.failed))
         for lesson in report.lessons:
             world.log.emit(

@@ -1,33 +1,23 @@
-"""The learner as a child process, spoken to in JSON lines over pipes."""
+"""The learner as a child process, spoken to over pipes."""
 
 import contextlib
-import json
+import pickle
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from factory.errors import BadInput
 from factory.learner.report import Report, new_request
-from factory.memory.lessons import LessonChange
+from factory.learner.requests import Answer, ExtractorSpec, Learn, Refused, Release, Request
 
-__all__ = ["ExtractorSpec", "LearnerDied", "LearnerProcess", "LessonChange", "Report"]
+__all__ = ["ExtractorSpec", "LearnerDied", "LearnerProcess"]
 
 MAX_ATTEMPTS = 4
 # Not `-m`, which would look for `factory` in the current folder, or find factory_boy.
 _START = "import sys; sys.path.insert(0, sys.argv[1]); from factory.learner.process import main; main()"
-
-
-@dataclass(frozen=True)
-class ExtractorSpec:
-    """A mind's spec string or `file.py:Class`, and where a model's replies are recorded."""
-
-    mind: str
-    replies: Path
-    # When false no model is called, and a reply that was not recorded fails its task.
-    live: bool = True
 
 
 class LearnerDied(Exception):
@@ -35,7 +25,7 @@ class LearnerDied(Exception):
 
 
 class LearnerProcess:
-    """Not bound to one memory, so it can stay warm across runs."""
+    """Not bound to one memory, so it can stay warm across runs. It keeps the latest open until `release`."""
 
     def __init__(self) -> None:
         self._child = _spawn()
@@ -52,27 +42,22 @@ class LearnerProcess:
         kill: bool = False,
     ) -> Report:
         """Blocks until the batches are learned. `kill` injects a fault: SIGKILL once the work has begun."""
-        request = {
-            "id": new_request(),
-            "memory": str(memory.resolve()),
-            "batches": [str(batch.resolve()) for batch in batches],
-            "directory": str(Path.cwd()),
-            "extractor": extractor and {**vars(extractor), "replies": str(extractor.replies.resolve())},
-        }
-        for attempt in range(MAX_ATTEMPTS):
-            try:
-                answer = self._ask(request, kill and attempt == 0)
-            except BaseException:
-                # Its answer would otherwise be taken for that of the next request.
-                self._stop()
-                raise
-            if answer and "error" in answer:
-                raise BadInput(answer["error"])
-            if answer:
-                return Report.from_json(answer["report"])
+        request = Learn(new_request(), memory, tuple(batches), extractor, Path.cwd(), announce=kill)
+        for _ in range(MAX_ATTEMPTS):
+            answer = self._ask(request)
+            if isinstance(answer, Report):
+                return answer
+            if isinstance(answer, Refused):
+                raise BadInput(answer.reason)
+            # It has died, or has announced the work in which it is to be killed.
             self._stop()
             self._child = _spawn()
+            request = replace(request, announce=False)
         raise LearnerDied(f"the learner died {MAX_ATTEMPTS} times on {memory}; `factory memory retry` resumes it")
+
+    def release(self) -> None:
+        """Until the last process has closed a memory, part of it lies in the journal."""
+        self._ask(Release())
 
     def close(self) -> None:
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
@@ -87,22 +72,21 @@ class LearnerProcess:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _ask(self, request: dict[str, Any], kill: bool) -> dict[str, Any] | None:
+    def _ask(self, request: Request) -> Answer | None:
         """None if the child died first."""
         stdin, stdout = self._child.stdin, self._child.stdout
         assert stdin and stdout
         try:
-            stdin.write(json.dumps(request).encode() + b"\n")
+            pickle.dump(request, stdin)
             stdin.flush()
-        except (OSError, ValueError):
+            answer: Answer = pickle.load(stdout)
+        except (OSError, ValueError, EOFError, pickle.UnpicklingError):
             return None
-        for line in stdout:
-            if kill or not line.endswith(b"\n"):
-                return None
-            answer: dict[str, Any] = json.loads(line)
-            if "working" not in answer:
-                return answer
-        return None
+        except BaseException:
+            # Its answer would otherwise be taken for that of the next request.
+            self._stop()
+            raise
+        return answer
 
     def _stop(self) -> None:
         self._child.kill()

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from factory.memory.lessons import LessonChange
 
@@ -29,8 +28,3 @@ class Report:
     # Why each failed. These name files, so they stay out of any log that is compared.
     errors: tuple[str, ...] = field(default=(), compare=False)
     added_by_kind: Mapping[str, int] = field(default_factory=dict, hash=False)
-
-    @classmethod
-    def from_json(cls, record: Mapping[str, Any]) -> "Report":
-        lessons = tuple(LessonChange(**change) for change in record["lessons"])
-        return cls(**{**record, "lessons": lessons, "errors": tuple(record["errors"])})

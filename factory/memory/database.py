@@ -11,6 +11,8 @@ FILE = "memory.sqlite"
 JOURNAL = f"{FILE}-wal"
 VERSION = 1
 BUSY_SECONDS = 120
+# Of a new database. Each of its 35 tables and indexes takes a page at least, and most hold only a few rows.
+PAGE_BYTES = 1024
 
 # What has been learned. The other tables say how far the learner has come, or can be rebuilt.
 KNOWLEDGE_TABLES = ("sessions", "items", "evidence", "revisions", "uses", "links", "forgotten")
@@ -115,6 +117,7 @@ def _prepare(db: sqlite3.Connection, path: Path) -> sqlite3.Connection:
     # A killed process loses nothing. A power cut can lose the last tasks whole, and they are learned again.
     db.execute("PRAGMA synchronous = NORMAL")
     if not version:
+        db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("BEGIN IMMEDIATE")
         if not _version(db, path):

@@ -59,6 +59,11 @@ def test_under_any_trigger_the_learner_reads_every_batch_once(run, trigger):
     assert len(read[0]) >= {"sessions": 3, "need": 5}.get(trigger, 1)
 
 
+def test_a_finished_runs_memory_has_no_journal_though_the_learner_stays_up(run):
+    memory = run(shape="per-mail").path / "memory"
+    assert [file.name for file in memory.glob("memory.*")] == ["memory.sqlite"]
+
+
 def test_killing_the_learner_changes_nothing(run):
     calm, killed = (run(shape="per-mail", faults=faults) for faults in ("", "learner-kill:0.5"))
     assert killed.log_sha256 == calm.log_sha256

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -6,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from factory.errors import BadInput
 from factory.learner.client import LearnerProcess
+from factory.memory.lessons import Lesson
 from factory.memory.snapshot import fingerprint
 from factory.memory.store import Memory
 from tests.learner.sessions import batch, hazard, learn_from, mail
@@ -76,6 +79,35 @@ def test_two_learners_on_one_store_do_no_harm(tmp_path, memory, batches):
         reports = list(pool.map(lambda learner: learner.learn(tmp_path / "shared", batches), (one, other)))
     assert fingerprint(tmp_path / "shared") == fingerprint(memory.path)
     assert sum(report.sessions_new for report in reports) == len(batches)
+
+
+def test_a_released_memory_is_whole_in_its_one_file(tmp_path, memory, batches):
+    learn_from(memory, *batches)
+    with LearnerProcess() as learner:
+        for file in batches:
+            learner.learn(tmp_path / "m", [file])
+        learner.release()
+        assert [file.name for file in (tmp_path / "m").glob("memory.*")] == ["memory.sqlite"]
+        assert fingerprint(tmp_path / "m") == fingerprint(memory.path)
+
+
+def test_a_memory_that_takes_the_place_of_the_open_one_is_learned_into_and_loses_nothing(tmp_path, batches):
+    with LearnerProcess() as learner:
+        first = learner.learn(tmp_path / "m", batches)
+        shutil.rmtree(tmp_path / "m")
+        with Memory.open(tmp_path / "m", create=True) as replacement:
+            replacement.teach(Lesson(rule="Never guess a date."), "bob")
+            assert learner.learn(tmp_path / "m", batches) == first
+            assert len(replacement.items()) == first.added + 1
+    with Memory.open(tmp_path / "m") as reopened:
+        assert len(reopened.items()) == first.added + 1
+
+
+def test_the_learner_goes_on_after_it_has_refused_a_request(tmp_path, batches):
+    with LearnerProcess() as learner:
+        with pytest.raises(BadInput, match="is not a folder"):
+            learner.learn(batches[0], batches)
+        assert learner.learn(tmp_path / "m", batches).sessions_new == len(batches)
 
 
 def test_the_learner_ignores_ctrl_c(tmp_path, batches):
