@@ -43,7 +43,8 @@ def session(archive: Path, number: int) -> Path:
     rng = random.Random(number)
     said = [f"{words(rng, 18)}." for _ in range(6)]
     said += [f"The {words(rng, 2)} port is {number}.", f"We dropped {words(rng, 2)} because {words(rng, 6)}."]
-    said += [f"Always {words(rng, 5)}."] * (number % 10 == 0)
+    if number % 10 == 0:
+        said.append(f"Always {words(rng, 5)}.")
     messages = [Message("user", (Text(text),), "lead", n) for n, text in enumerate(said, 1)]
     if number % 10 == 5:
         trap = rng.randrange(40)

@@ -1,6 +1,6 @@
 """Evidence recall@10 on LoCoMo (Maharana et al., 2024), through the ordinary `learn` and `recall`.
 
-    python benchmarks/locomo.py [FOLDER]
+    python -m benchmarks.locomo [FOLDER]
 
 The folder can also be named by FACTORY_LOCOMO. The data is not part of this project.
 """

@@ -12,7 +12,7 @@ from factory.cli.output import complain, inert, say, say_json
 from factory.errors import BadInput
 from factory.learner.extractors import PLAIN, build_extractor
 from factory.learner.importers import session_files
-from factory.learner.learning import learn
+from factory.learner.learning import EXTRACTION_FAILED, learn
 from factory.learner.passage import Extractor
 from factory.learner.report import Report, new_request
 from factory.memory.lessons import LessonChange
@@ -55,8 +55,9 @@ def main(args: argparse.Namespace) -> int:
             return _follow(memory, extractor, args)
         report = learn(memory, files, extractor, on_task=_show_progress)
     show(report, args.json)
-    unreadable = report.failed == len(files) and not any("extraction failed" in error for error in report.errors)
-    return 2 if unreadable else int(report.failed > 0)
+    if report.failed == len(files) and not any(EXTRACTION_FAILED in error for error in report.errors):
+        return 2  # No file could be read.
+    return 1 if report.failed else 0
 
 
 def show(report: Report, as_json: bool) -> None:

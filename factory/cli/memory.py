@@ -16,6 +16,7 @@ from factory.learner.queue import Queue
 from factory.memory import health, install
 from factory.memory.graph import graph_of
 from factory.memory.lessons import Item, Kind
+from factory.memory.listing import active_counts
 from factory.memory.store import Memory
 
 Action = Callable[[Memory, argparse.Namespace], int | None]
@@ -66,8 +67,7 @@ def _print(args: argparse.Namespace, document: object, text: str) -> None:
 
 def _status(memory: Memory, args: argparse.Namespace) -> int:
     status = Queue(memory.db).status()
-    query = "SELECT kind, count(*) FROM items WHERE status = 'active' GROUP BY kind"
-    held = {**dict(map(tuple, memory.db.execute(query))), "skill": memory.skill_count()}
+    held = {**active_counts(memory.db), "skill": memory.skill_count()}
     lines = [
         f"Tasks: {status.pending} pending, {status.failed} failed, {status.done} done "
         f"({status.nothing_to_learn} with nothing to learn). Lag: {status.lag_seconds:g} s.",
@@ -83,7 +83,7 @@ def _status(memory: Memory, args: argparse.Namespace) -> int:
 def _retry(memory: Memory, args: argparse.Namespace) -> int:
     report = retry_failed(memory, learn.extractor_for(args))
     learn.show(report, args.json)
-    return int(report.failed > 0)
+    return 1 if report.failed else 0
 
 
 def _list(memory: Memory, args: argparse.Namespace) -> None:
@@ -143,7 +143,7 @@ def _check(memory: Memory, args: argparse.Namespace) -> int:
     ]
     text = "\n".join(lines) if result.probes else "This memory has learned nothing to look for."
     _print(args, {**figures, **asdict(result)}, text)
-    return int(not result.healthy)
+    return 0 if result.healthy else 1
 
 
 def _embed(memory: Memory, args: argparse.Namespace) -> None:

@@ -33,7 +33,8 @@ def build_extractor(spec: str, replies: Path, live: bool = True) -> Extractor:
             return extractor
         if not hasattr(loaded, "respond"):
             raise BadInput(f"{spec}: an extractor needs a method extract(passage), and a mind respond(...)")
-    from factory.learner.model import ModelExtractor, RecordedMind
+    from factory.learner.model import ModelExtractor
+    from factory.learner.replies import RecordedMind
     from factory.minds.spec import parse_spec
 
     # The model is opened only once a reply is needed, but a misspelt spec should stop the command now.

@@ -20,6 +20,8 @@ from factory.memory.store import Memory
 from factory.memory.words import digest, one_line
 
 LOCK_FILE = "learner.lock"
+# In the error of a task whose file could be read.
+EXTRACTION_FAILED = "extraction failed"
 PASSAGE_MESSAGES = 400
 # A failure and its cure can lie on either side of a cut, so a passage also sees the messages before it.
 CONTEXT_MESSAGES = 80
@@ -38,7 +40,7 @@ def learn(
     with memory.writing() as ledger:
         for file in files:
             Queue(ledger.db).add(file, request, retry)
-    work(memory, extractor, on_task)
+    _work(memory, extractor, on_task)
     return Queue(memory.db).report(request, len(files))
 
 
@@ -46,14 +48,14 @@ def retry_failed(memory: Memory, extractor: Extractor | None = None) -> Report:
     request = new_request()
     with memory.writing() as ledger:
         Queue(ledger.db).retry_failed(request)
-    work(memory, extractor)
+    _work(memory, extractor)
     return Queue(memory.db).report(request)
 
 
-def work(memory: Memory, extractor: Extractor | None, on_task: Callable[[Path], None] = lambda _: None) -> None:
+def _work(memory: Memory, extractor: Extractor | None, on_task: Callable[[Path], None] = lambda _: None) -> None:
     queue = Queue(memory.db)
     # Learners take turns, so tasks are learned in order. The system frees the lock of one that dies.
-    with (memory.path / LOCK_FILE).open("w") as lock:
+    with (memory.path / LOCK_FILE).open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         while task := queue.next():
             on_task(task.path)
@@ -65,7 +67,7 @@ def work(memory: Memory, extractor: Extractor | None, on_task: Callable[[Path], 
             except BadInput as problem:
                 error = str(problem) if str(task.path) in str(problem) else f"{task.path}: {problem}"
             except Exception as problem:  # One bad session, or a fault in an extractor, must not block the rest.
-                error = f"{task.path}: extraction failed: {type(problem).__name__}: {redact(str(problem))}"
+                error = f"{task.path}: {EXTRACTION_FAILED}: {type(problem).__name__}: {redact(str(problem))}"
             with memory.writing():
                 queue.finish(task, one_line(error, 1000), unreadable)
         if memory.keeps_vectors:

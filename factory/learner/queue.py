@@ -88,11 +88,18 @@ class Queue:
         diff = Diff.of(LessonChange(*row) for task in tasks for row in self._db.execute(query, (task["n"],)))
         errors = tuple(task["error"] for task in tasks if task["state"] == "failed")
         new = sum(task["is_new"] for task in tasks if task["state"] == "done")
-        seen = (len(tasks) if files is None else files) - new - len(errors)
-        skipped = sum(task["unreadable"] for task in tasks)
-        kinds: dict[str, int] = dict(Counter(change.kind for change in diff.changes if change.change == "added"))
-        counts = (diff.added, diff.updated, diff.retired, len(errors))
-        return Report(*counts, diff.lessons, new, seen, skipped, errors, kinds)
+        return Report(
+            added=diff.added,
+            updated=diff.updated,
+            retired=diff.retired,
+            failed=len(errors),
+            lessons=diff.lessons,
+            sessions_new=new,
+            sessions_seen=(len(tasks) if files is None else files) - new - len(errors),
+            lines_skipped=sum(task["unreadable"] for task in tasks),
+            errors=errors,
+            added_by_kind=dict(Counter(change.kind for change in diff.changes if change.change == "added")),
+        )
 
     def status(self) -> QueueStatus:
         counts = dict(map(tuple, self._db.execute("SELECT state, count(*) FROM tasks GROUP BY state")))

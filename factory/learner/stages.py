@@ -42,19 +42,7 @@ def read(passage: Passage, extractor: Extractor) -> Reading:
 
 def write(ledger: Ledger, reading: Reading) -> None:
     passage, owner = reading.passage, reading.passage.origin.agent
-    start = passage.source(next(entry for entry in passage.entries if entry.fresh))
-    session = ledger.session(start)
-    if reading.episodes:
-        sections = json.dumps(vars(reading.summary), ensure_ascii=False)
-        if summary := ledger.add(Claim("summary", reading.summary.overview, (start,), value=sections), owner, ""):
-            ledger.file_under(summary, [f"summary {session}"])
-    previous = next((episode.n for episode in ledger.about(f"last {session}", 1)), 0)
-    latest = None
-    for episode in reading.episodes:
-        if not ledger.is_forgotten(episode, owner):
-            latest = ledger.add(episode, owner, "", home=latest.n if latest else previous) or latest
-    if latest:
-        ledger.file_under(latest, [f"last {session}"])
+    _write_narrative(ledger, reading)
     record_uses(ledger, passage, reading.claims)
     for claim in reading.claims:
         settle(ledger, claim, owner)
@@ -68,6 +56,25 @@ def settle(ledger: Ledger, claim: Claim, owner: str) -> None:
     if (item := compare.apply(ledger, claim, owner)) and item.kind == "fact":
         patterns.withdraw(ledger, item, claim)
         patterns.relate(ledger, item)
+
+
+def _write_narrative(ledger: Ledger, reading: Reading) -> None:
+    """The summary, and the episodes. Each episode follows the one before it in its session."""
+    passage, owner = reading.passage, reading.passage.origin.agent
+    start = passage.source(next(entry for entry in passage.entries if entry.fresh))
+    session = ledger.session(start)
+    if not reading.episodes:
+        return
+    sections = json.dumps(vars(reading.summary), ensure_ascii=False)
+    if summary := ledger.add(Claim("summary", reading.summary.overview, (start,), value=sections), owner, ""):
+        ledger.file_under(summary, [f"summary {session}"])
+    previous = next((episode.n for episode in ledger.about(f"last {session}", 1)), 0)
+    latest = None
+    for episode in reading.episodes:
+        if not ledger.is_forgotten(episode, owner):
+            latest = ledger.add(episode, owner, "", home=latest.n if latest else previous) or latest
+    if latest:
+        ledger.file_under(latest, [f"last {session}"])
 
 
 def _is_evidence(claim: Claim, entry: Entry | None, passage: Passage, recalled: Recalled) -> bool:

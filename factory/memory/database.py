@@ -13,6 +13,8 @@ VERSION = 1
 BUSY_SECONDS = 120
 # Of a new database. Each of its 35 tables and indexes takes a page at least, and most hold only a few rows.
 PAGE_BYTES = 1024
+# The journal is moved into the database, and synced, at this size. SQLite's own limit counts pages.
+JOURNAL_BYTES = 4_096_000
 
 # What has been learned. The other tables say how far the learner has come, or can be rebuilt.
 KNOWLEDGE_TABLES = ("sessions", "items", "evidence", "revisions", "uses", "links", "forgotten")
@@ -125,4 +127,6 @@ def _prepare(db: sqlite3.Connection, path: Path) -> sqlite3.Connection:
                 db.execute(statement)
             db.execute(f"PRAGMA user_version = {VERSION}")
         db.execute("COMMIT")
+    (page_bytes,) = db.execute("PRAGMA page_size").fetchone()
+    db.execute(f"PRAGMA wal_autocheckpoint = {JOURNAL_BYTES // page_bytes}")
     return db

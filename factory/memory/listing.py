@@ -36,6 +36,10 @@ def item(db: sqlite3.Connection, folder: Folder, id_or_name: str) -> Item:
     raise BadInput(f"{folder.path}: {cause}\n`factory recall` and `factory memory list` print ids")
 
 
+def active_counts(db: sqlite3.Connection) -> dict[str, int]:
+    return dict(map(tuple, db.execute("SELECT kind, count(*) FROM items WHERE status = 'active' GROUP BY kind")))
+
+
 def rows_named(ledger: Ledger, id_or_name: str) -> list[Known]:
     name = one_line(id_or_name)
     return ledger.find("id = ?", name) or ledger.about(f"skill {name}", limit=-1)

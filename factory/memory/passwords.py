@@ -56,7 +56,7 @@ def passwords_in(text: str) -> Iterator[tuple[int, int]]:
         quoted = raw[0] in "\"'"
         value = raw[1:-1].rstrip("\\") if quoted else raw.rstrip(",;)")
         if value not in _PROSE and not _NO_PASSWORD.match(value):
-            start = match.start("value") + quoted
+            start = match.start("value") + (1 if quoted else 0)
             yield start, start + len(value)
 
 

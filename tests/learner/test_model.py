@@ -3,7 +3,7 @@ import json
 import jsonschema
 import pytest
 
-from factory.learner import model
+from factory.learner import replies
 from factory.learner.extractors import build_extractor
 from factory.learner.learning import retry_failed
 from factory.memory.snapshot import fingerprint
@@ -40,7 +40,7 @@ class Scripted:
 @pytest.fixture
 def mind(monkeypatch):
     scripted = Scripted()
-    monkeypatch.setattr(model, "_mind", lambda spec: scripted)
+    monkeypatch.setattr(replies, "_mind", lambda spec: scripted)
     return scripted
 
 
