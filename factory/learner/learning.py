@@ -8,15 +8,20 @@ from pathlib import Path
 
 from factory.errors import BadInput
 from factory.learner import stages
+from factory.learner.entries import Entry, cleaned
+from factory.learner.extractors import PlainExtractor
 from factory.learner.importers import Transcript, open_transcript
-from factory.learner.passage import Entry, Extractor, Passage, cleaned
+from factory.learner.passage import Extractor, Passage
 from factory.learner.queue import Queue, Task
 from factory.learner.report import Report, new_request
 from factory.memory.forgetting import without_forgotten
 from factory.memory.secrets import Redactor, redact
-from factory.memory.store import LOCK_FILE, Memory
+from factory.memory.store import Memory
 from factory.memory.words import digest, one_line
 
+LOCK_FILE = "learner.lock"
+# In the error of a task whose file could be read.
+EXTRACTION_FAILED = "extraction failed"
 PASSAGE_MESSAGES = 400
 # A failure and its cure can lie on either side of a cut, so a passage also sees the messages before it.
 CONTEXT_MESSAGES = 80
@@ -35,7 +40,7 @@ def learn(
     with memory.writing() as ledger:
         for file in files:
             Queue(ledger.db).add(file, request, retry)
-    work(memory, extractor, on_task)
+    _work(memory, extractor, on_task)
     return Queue(memory.db).report(request, len(files))
 
 
@@ -43,26 +48,26 @@ def retry_failed(memory: Memory, extractor: Extractor | None = None) -> Report:
     request = new_request()
     with memory.writing() as ledger:
         Queue(ledger.db).retry_failed(request)
-    work(memory, extractor)
+    _work(memory, extractor)
     return Queue(memory.db).report(request)
 
 
-def work(memory: Memory, extractor: Extractor | None, on_task: Callable[[Path], None] = lambda _: None) -> None:
+def _work(memory: Memory, extractor: Extractor | None, on_task: Callable[[Path], None] = lambda _: None) -> None:
     queue = Queue(memory.db)
     # Learners take turns, so tasks are learned in order. The system frees the lock of one that dies.
-    with (memory.path / LOCK_FILE).open("w") as lock:
+    with (memory.path / LOCK_FILE).open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         while task := queue.next():
             on_task(task.path)
             error, unreadable = "", 0
             try:
                 transcript = open_transcript(task.path)
-                _learn_transcript(memory, task, transcript, extractor or stages.PlainExtractor())
+                _learn_transcript(memory, task, transcript, extractor or PlainExtractor())
                 unreadable = transcript.unreadable()
             except BadInput as problem:
                 error = str(problem) if str(task.path) in str(problem) else f"{task.path}: {problem}"
             except Exception as problem:  # One bad session, or a fault in an extractor, must not block the rest.
-                error = f"{task.path}: extraction failed: {type(problem).__name__}: {redact(str(problem))}"
+                error = f"{task.path}: {EXTRACTION_FAILED}: {type(problem).__name__}: {redact(str(problem))}"
             with memory.writing():
                 queue.finish(task, one_line(error, 1000), unreadable)
         if memory.keeps_vectors:

@@ -1,5 +1,6 @@
 """The learner's queue. A task is one file in one state; it ends with a diff and a completion marker."""
 
+import json
 import os
 import sqlite3
 import time
@@ -62,7 +63,9 @@ class Queue:
         return Task(row[0], _path(row[1])) if row else None
 
     def unseen(self, marks: Iterable[str]) -> set[str]:
-        return {m for m in marks if not self._db.execute("SELECT 1 FROM seen WHERE mark = ?", (m,)).fetchone()}
+        wanted = set(marks)
+        seen = self._db.execute("SELECT mark FROM json_each(?) JOIN seen ON mark = value", (json.dumps([*wanted]),))
+        return wanted.difference(mark for (mark,) in seen)
 
     def advance(self, task: Task, marks: list[str], changes: Iterable[tuple[int, LessonChange]], is_new: bool) -> None:
         """Moves the cursor past these messages, in the transaction that learned them."""
@@ -85,11 +88,18 @@ class Queue:
         diff = Diff.of(LessonChange(*row) for task in tasks for row in self._db.execute(query, (task["n"],)))
         errors = tuple(task["error"] for task in tasks if task["state"] == "failed")
         new = sum(task["is_new"] for task in tasks if task["state"] == "done")
-        seen = (len(tasks) if files is None else files) - new - len(errors)
-        skipped = sum(task["unreadable"] for task in tasks)
-        kinds: dict[str, int] = dict(Counter(change.kind for change in diff.changes if change.change == "added"))
-        counts = (diff.added, diff.updated, diff.retired, len(errors))
-        return Report(*counts, diff.lessons, new, seen, skipped, errors, kinds)
+        return Report(
+            added=diff.added,
+            updated=diff.updated,
+            retired=diff.retired,
+            failed=len(errors),
+            lessons=diff.lessons,
+            sessions_new=new,
+            sessions_seen=(len(tasks) if files is None else files) - new - len(errors),
+            lines_skipped=sum(task["unreadable"] for task in tasks),
+            errors=errors,
+            added_by_kind=dict(Counter(change.kind for change in diff.changes if change.change == "added")),
+        )
 
     def status(self) -> QueueStatus:
         counts = dict(map(tuple, self._db.execute("SELECT state, count(*) FROM tasks GROUP BY state")))

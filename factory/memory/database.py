@@ -8,8 +8,13 @@ from pathlib import Path
 from factory.errors import BadInput
 
 FILE = "memory.sqlite"
+JOURNAL = f"{FILE}-wal"
 VERSION = 1
 BUSY_SECONDS = 120
+# Of a new database. Each of its 35 tables and indexes takes a page at least, and most hold only a few rows.
+PAGE_BYTES = 1024
+# The journal is moved into the database, and synced, at this size. SQLite's own limit counts pages.
+JOURNAL_BYTES = 4_096_000
 
 # What has been learned. The other tables say how far the learner has come, or can be rebuilt.
 KNOWLEDGE_TABLES = ("sessions", "items", "evidence", "revisions", "uses", "links", "forgotten")
@@ -42,7 +47,7 @@ CREATE TABLE concepts (concept TEXT, item INTEGER, PRIMARY KEY (concept, item)) 
 CREATE VIRTUAL TABLE postings USING fts5(terms, tokenize = 'ascii', detail = none, columnsize = 0);
 CREATE TABLE vectors (item INTEGER PRIMARY KEY, vector BLOB);
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT);
--- Files still to be written. They are queued with the change that calls for them, so a crash loses none.
+-- Files still to be written.
 CREATE TABLE outbox (path TEXT PRIMARY KEY, content TEXT);
 
 CREATE TABLE tasks (
@@ -114,6 +119,7 @@ def _prepare(db: sqlite3.Connection, path: Path) -> sqlite3.Connection:
     # A killed process loses nothing. A power cut can lose the last tasks whole, and they are learned again.
     db.execute("PRAGMA synchronous = NORMAL")
     if not version:
+        db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("BEGIN IMMEDIATE")
         if not _version(db, path):
@@ -121,4 +127,6 @@ def _prepare(db: sqlite3.Connection, path: Path) -> sqlite3.Connection:
                 db.execute(statement)
             db.execute(f"PRAGMA user_version = {VERSION}")
         db.execute("COMMIT")
+    (page_bytes,) = db.execute("PRAGMA page_size").fetchone()
+    db.execute(f"PRAGMA wal_autocheckpoint = {JOURNAL_BYTES // page_bytes}")
     return db

@@ -3,15 +3,15 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from factory.memory import rules, skills
+from factory.memory import skills
 from factory.memory.dates import date_terms
-from factory.memory.folder import Folder, home_of
+from factory.memory.folder import Folder
 from factory.memory.lessons import ChangeKind, Claim, Diff, Kind, LessonChange, Source, Status
 from factory.memory.words import digest, terms
 
-_SOURCES_IN_SKILL = 4
 _NEXT_TOUCH = "(SELECT coalesce(max(touched), 0) + 1 FROM items)"
 
 
@@ -29,7 +29,7 @@ class Detail:
     value: str = ""
 
     def to_json(self) -> str:
-        return json.dumps({name: value for name, value in asdict(self).items() if value})
+        return json.dumps({name: value for name, value in vars(self).items() if value})
 
 
 @dataclass(frozen=True)
@@ -97,10 +97,15 @@ class Ledger:
         self.db.executemany("INSERT OR IGNORE INTO concepts VALUES (?, ?)", [(c, item.n) for c in concepts])
 
     def is_forgotten(self, claim: Claim, owner: str) -> bool:
-        if not self.db.execute("SELECT 1 FROM forgotten LIMIT 1").fetchone():
+        if not self._has_forgotten:
             return False
         mark = forgetting_mark(claim.kind, owner, claim.person, claim.text)
         return bool(self.db.execute("SELECT 1 FROM forgotten WHERE mark = ?", (mark,)).fetchone())
+
+    @cached_property
+    def _has_forgotten(self) -> bool:
+        """Asked once: a transaction that learns forgets nothing."""
+        return bool(self.db.execute("SELECT 1 FROM forgotten LIMIT 1").fetchone())
 
     def session(self, source: Source) -> int:
         key = (source.session, source.run, source.agent)
@@ -121,15 +126,15 @@ class Ledger:
         item_id = f"{claim.kind}-{digest(owner, claim.person, claim.text, claim.steps, *place)[:12]}"
         status: Status = "tentative" if claim.tentative else "active"
         detail = Detail(claim.steps, claim.tried, file, "", claim.subject, claim.relation, claim.value)
-        words = [] if claim.kind == "summary" else terms(" ".join((claim.text, *claim.steps)))
+        words = () if claim.kind == "summary" else terms(" ".join((claim.text, *claim.steps)))
         if not home and claim.kind not in ("episode", "summary"):
             said_in = self.episodes_at(first)
             home = next((e.n for e in said_in if first.quote[:60] in e.text), 0)
         fields = (item_id, claim.kind, owner, claim.person, key, claim.text, status, 1, last.time, "")
-        plain = "{}" if claim.kind == "episode" else detail.to_json()
+        stored = "{}" if claim.kind == "episode" else detail.to_json()
         cursor = self.db.execute(
             f"INSERT OR IGNORE INTO items VALUES (NULL, {'?, ' * 14}{_NEXT_TOUCH})",
-            (*fields, plain, self.session(first), home, len(words)),
+            (*fields, stored, self.session(first), home, len(words)),
         )
         if not cursor.rowcount or not cursor.lastrowid:
             return None
@@ -139,10 +144,10 @@ class Ledger:
         self.record(item, "added", "", last)
         return item
 
-    def index(self, item: Known, words: list[str]) -> None:
+    def index(self, item: Known, words: Sequence[str]) -> None:
         if words:
             labels = [*(f"0p{term}" for term in terms(item.person)), *date_terms(item.valid_from)]
-            self.db.execute("INSERT INTO postings (rowid, terms) VALUES (?, ?)", (item.n, " ".join(words + labels)))
+            self.db.execute("INSERT INTO postings (rowid, terms) VALUES (?, ?)", (item.n, " ".join((*words, *labels))))
 
     def cite(self, item: Known, sources: Iterable[Source]) -> bool:
         """Whether any of the sources is new to the item."""
@@ -190,42 +195,9 @@ class Ledger:
             made = LessonChange(item.id, item.kind, item.owner or None, change, item.text, item.person)
             self.changes.append((item.n, made))
 
-    def queue_files(self) -> None:
-        """Queues the files that this transaction's changes call for."""
-        for n in dict.fromkeys(n for n, change in self.changes if change.kind == "skill"):
-            for skill in self.find("n = ?", n):
-                self._queue_skill(skill)
-        ruled = (change.owner or "" for _, change in self.changes if change.kind in ("rule", "preference"))
-        for owner in dict.fromkeys(ruled):
-            self.queue_rules(owner)
-
-    def queue_rules(self, owner: str) -> None:
-        file = home_of(owner) + rules.FILE
-        before = self.folder.read(file) or ""
-        if (after := rules.with_learned(before, rules.learned(self.db, [owner]))) != before:
-            self.queue(file, after)
-
-    def queue(self, file: str, content: str | None) -> None:
-        self.db.execute("INSERT OR REPLACE INTO outbox VALUES (?, ?)", (file, content))
-
     def is_edited(self, skill: Known) -> bool:
         markdown = self.folder.read(skill.detail.file)
         return bool(skill.detail.written) and markdown is not None and digest(markdown) != skill.detail.written
 
     def is_deleted(self, skill: Known) -> bool:
         return bool(skill.detail.written) and self.folder.read(skill.detail.file) is None
-
-    def _queue_skill(self, skill: Known) -> None:
-        detail = skill.detail
-        if self.is_edited(skill) or self.is_deleted(skill):
-            return
-        if skill.status != "active":
-            if detail.written:
-                self.queue(detail.file, None)
-                self.save(replace(skill, detail=replace(detail, written="")))
-            return
-        sources = sources_of(self.db, skill.n, _SOURCES_IN_SKILL)
-        markdown = skills.render(skill.id, skill.name, skill.text, detail.steps, detail.tried, sources)
-        if digest(markdown) != detail.written:
-            self.queue(detail.file, markdown)
-            self.save(replace(skill, detail=replace(detail, written=digest(markdown))))

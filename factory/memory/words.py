@@ -7,6 +7,8 @@ from functools import lru_cache
 
 import Stemmer
 
+from factory.memory.repeats import once_per_text
+
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -37,13 +39,15 @@ _IRREGULAR = dict(
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]{1,48}")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# A control character, with the rest of its colour code. `re` is much faster when a pattern starts with a set.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff](?:(?<=\x1b)\[[0-9;?]*[A-Za-z])?")
 _STEMMER = Stemmer.Stemmer("english")
 
 
-def terms(text: str) -> list[str]:
+@once_per_text
+def terms(text: str) -> tuple[str, ...]:
     """The distinct stems of `text` in order, less stop words. `parseDate` also gives `pars` and `date`."""
-    return list(dict.fromkeys(term for word in _WORD.findall(text) for term in _stems(word)))
+    return tuple(dict.fromkeys(term for word in _WORD.findall(text) for term in _stems(word)))
 
 
 @lru_cache(maxsize=65536)

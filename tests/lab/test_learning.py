@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from factory.memory.store import fingerprint
+from factory.memory.snapshot import fingerprint
 from tests.support import FLAWLESS, events
 
 
@@ -57,6 +57,11 @@ def test_under_any_trigger_the_learner_reads_every_batch_once(run, trigger):
     read = [ended.batches for ended in events(played, "learner-end")]
     assert [batch for batches in read for batch in batches] == [commit.batch for commit in events(played, "commit")]
     assert len(read[0]) >= {"sessions": 3, "need": 5}.get(trigger, 1)
+
+
+def test_a_finished_runs_memory_has_no_journal_though_the_learner_stays_up(run):
+    memory = run(shape="per-mail").path / "memory"
+    assert [file.name for file in memory.glob("memory.*")] == ["memory.sqlite"]
 
 
 def test_killing_the_learner_changes_nothing(run):

@@ -3,10 +3,11 @@ import json
 import jsonschema
 import pytest
 
-from factory.learner import model
+from factory.learner import replies
 from factory.learner.extractors import build_extractor
 from factory.learner.learning import retry_failed
-from factory.memory.store import Memory, fingerprint
+from factory.memory.snapshot import fingerprint
+from factory.memory.store import Memory
 from factory.transcript.messages import ToolCall
 from factory.transcript.mind import Reply
 from tests.learner.sessions import REINDEX, STALE, agent, chat, hazard, learn_from, ran, texts, user
@@ -39,7 +40,7 @@ class Scripted:
 @pytest.fixture
 def mind(monkeypatch):
     scripted = Scripted()
-    monkeypatch.setattr(model, "_mind", lambda spec: scripted)
+    monkeypatch.setattr(replies, "_mind", lambda spec: scripted)
     return scripted
 
 
