@@ -4,12 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from factory.learner.client import ExtractorSpec, LearnerProcess
+from factory.sessions.keeping import log_lesson
 from factory.world.clock import Process, Signal
 from factory.world.events import (
     Committed,
     LearnerEnded,
     LearnerStarted,
-    LessonChanged,
     NeedDelivered,
     Stamped,
 )
@@ -65,6 +65,9 @@ class Learning:
         """What is left when the team is done is read and booked, but holds nobody up."""
         if self._pending_tokens:
             self._learn(list(self._pending_tokens))
+        self.release_memory()
+
+    def release_memory(self) -> None:
         if self._has_learned:
             self._process().release()
 
@@ -96,15 +99,7 @@ class Learning:
         self._has_learned = True
         world.log.emit(LearnerEnded(batches=[b.stem for b in batches], tokens=tokens, failed=report.failed))
         for lesson in report.lessons:
-            world.log.emit(
-                LessonChanged(
-                    lesson=lesson.id,
-                    lesson_kind=lesson.kind,
-                    owner=lesson.owner,
-                    change=lesson.change,
-                    text=lesson.text,
-                )
-            )
+            log_lesson(world, lesson, lesson.owner)
 
     def _notice(self, event: Stamped) -> None:
         """A need has ended once the lead's session that delivered it is in the archive."""

@@ -182,6 +182,7 @@ class Simulation:
             for agent in self._team:
                 agent.reshape()
         if amendment.memory:
+            self._learning.release_memory()
             self._frame.memory.close()
             shutil.rmtree(self._folder / "memory")
             self._frame.memory = self._open_memory(inside(self._folder / "inputs", amendment.memory))

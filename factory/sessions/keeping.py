@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from factory.errors import BadInput
-from factory.memory.lessons import Lesson
+from factory.memory.lessons import Lesson, LessonChange
 from factory.sessions.desk import Desk
 from factory.sessions.frame import Frame
 from factory.sessions.session import Session
@@ -13,6 +13,7 @@ from factory.transcript import archive
 from factory.transcript.messages import Message, ToolCall
 from factory.world.clock import Process
 from factory.world.events import Committed, LessonChanged
+from factory.world.world import World
 
 
 @dataclass
@@ -103,11 +104,13 @@ class Keeper:
 
 def teach(frame: Frame, lesson: Lesson, owner: str | None, session: str = "", message: int = 0) -> None:
     for change in frame.memory.teach(lesson, owner, session, message).lessons:
-        frame.world.log.emit(
-            LessonChanged(
-                lesson=change.id, lesson_kind=change.kind, owner=owner, change=change.change, text=change.text
-            )
-        )
+        log_lesson(frame.world, change, owner)
+
+
+def log_lesson(world: World, change: LessonChange, owner: str | None) -> None:
+    world.log.emit(
+        LessonChanged(lesson=change.id, lesson_kind=change.kind, owner=owner, change=change.change, text=change.text)
+    )
 
 
 def _lessons_in(call: ToolCall) -> list[Lesson]:
