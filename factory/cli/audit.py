@@ -57,9 +57,9 @@ def _tax(result: "Audit") -> str:
     if result.boundaries is None:
         return "The tax of boundaries: not checkable, needs a record of what was in context"
     rows = [[f"The tax of {len(result.boundaries)} boundaries", "turns", "time", "tokens"]]
-    for item in ITEMS:
+    for item, name in ITEMS.items():
         cost = result.tax_total(item)
-        rows.append([f"  re-{item[2:].replace('_', ' ')}", str(cost.turns), duration(cost.seconds), f"{cost.tokens:,}"])
+        rows.append([f"  {name}", str(cost.turns), duration(cost.seconds), f"{cost.tokens:,}"])
     return table(rows)
 
 

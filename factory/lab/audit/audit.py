@@ -1,10 +1,8 @@
 """Runs every check that has its evidence, and prices what they find."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from typing import Any
 
 from factory import extensions
@@ -12,35 +10,38 @@ from factory.errors import BadInput
 from factory.lab.audit import claims, mails, repositories, rules, tax, verdicts
 from factory.lab.audit.evidence import Evidence
 from factory.lab.audit.finding import Check, Cost, Finding
+from factory.lab.audit.hidden_tests import hidden_tests_of
 from factory.lab.comparison import unplanned_faults
 from factory.lab.folder import RunFolder
-from factory.lab.running import Host, unusual_toolchain
-from factory.lab.scoring import Scorer
-from factory.lab.standby import Standby
-from factory.lab.voices import is_simulated
+from factory.lab.running import Host
 from factory.world import events as e
-from factory.world import sandbox
-from factory.world.shell import Shell
 
-# Each check, the kinds that it finds, and the evidence that it needs.
-_CHECKS: tuple[tuple[Callable[[Evidence], Iterable[Finding]], tuple[str, ...], tuple[str, ...]], ...] = (
-    (repositories.unpushed_work, ("unpushed-work",), ("clones",)),
-    (repositories.behind_origin, ("stale-clone", "fetched-not-merged"), ("clones",)),
-    (repositories.collision, ("collision",), ("tools",)),
-    (repositories.duplicate_work, ("duplicate-work",), ("tools",)),
-    (claims.false_claims, ("false-done", "amplified-claim"), ("mail", "origin")),
-    (mails.wrong_signature, ("wrong-signature",), ("mail",)),
-    (verdicts.mirroring_tests, ("test-mirrors-code",), ("hidden-tests",)),
-    (verdicts.wrong_verdicts, ("validator-miss", "validator-false-alarm"), ("hidden-tests",)),
-    (mails.wrong_address, ("wrong-address",), ("mail",)),
-    (mails.misrouted_mail, ("misrouted-mail",), ("tasks",)),
-    (mails.dropped_task, ("dropped-task",), ("tasks", "contexts")),
+
+@dataclass(frozen=True)
+class _Search:
+    find: Callable[[Evidence], Iterable[Finding]]
+    kinds: Sequence[str]
+    # The evidence without which those kinds are not checkable.
+    needs: Sequence[str]
+
+
+_SEARCHES = (
+    _Search(repositories.unpushed_work, ["unpushed-work"], ["clones"]),
+    _Search(repositories.behind_origin, ["stale-clone", "fetched-not-merged"], ["clones"]),
+    _Search(repositories.collision, ["collision"], ["tools"]),
+    _Search(repositories.duplicate_work, ["duplicate-work"], ["tools"]),
+    _Search(claims.false_claims, ["false-done", "amplified-claim"], ["mail", "origin"]),
+    _Search(mails.wrong_signature, ["wrong-signature"], ["mail"]),
+    _Search(verdicts.mirroring_tests, ["test-mirrors-code"], ["hidden-tests"]),
+    _Search(verdicts.wrong_verdicts, ["validator-miss", "validator-false-alarm"], ["hidden-tests"]),
+    _Search(mails.wrong_address, ["wrong-address"], ["mail"]),
+    _Search(mails.misrouted_mail, ["misrouted-mail"], ["tasks"]),
+    _Search(mails.dropped_task, ["dropped-task"], ["tasks", "contexts"]),
+    # These two build on what the others have found.
+    _Search(rules.rule_broken, ["rule-broken"], ["contexts"]),
+    _Search(rules.repeated_mistake, ["repeated-mistake"], ["mail"]),
 )
-_SECOND_PASS = (
-    (rules.rule_broken, "rule-broken", ("contexts",)),
-    (rules.repeated_mistake, "repeated-mistake", ("mail",)),
-)
-KINDS = (*(kind for _, kinds, _ in _CHECKS for kind in kinds), *(kind for _, kind, _ in _SECOND_PASS))
+KINDS = tuple(kind for search in _SEARCHES for kind in search.kinds)
 
 _EVIDENCE = {
     "mail": "mail",
@@ -89,27 +90,18 @@ class Audit:
 
 
 def audit(run: RunFolder, host: Host | None = None, own_checks: Sequence[str] = ()) -> Audit:
-    with _scorer_for(run, host or Host()) as scorer:
-        evidence = Evidence(run, scorer)
-        findings: list[Finding] = []
-        checked: list[str] = []
-        not_checkable: dict[str, str] = {}
-
-        def attempt(find: Callable[[], Iterable[Finding]], kinds: Sequence[str], needs: Sequence[str]) -> None:
-            if lacking := [_EVIDENCE.get(need, need) for need in needs if need not in evidence.available]:
-                not_checkable.update(dict.fromkeys(kinds, f"needs {' and '.join(lacking)}"))
+    checked: list[str] = []
+    not_checkable: dict[str, str] = {}
+    with hidden_tests_of(run, host or Host()) as hidden_tests:
+        evidence = Evidence(run, hidden_tests)
+        for search in (*_SEARCHES, *map(_own_search, own_checks)):
+            if lacking := [_EVIDENCE.get(need, need) for need in search.needs if need not in evidence.available]:
+                not_checkable |= dict.fromkeys(search.kinds, f"needs {' and '.join(lacking)}")
             else:
-                findings.extend(list(find()))
-                checked.extend(kinds)
+                evidence.findings += list(search.find(evidence))
+                checked += search.kinds
 
-        for check, kinds, needs in _CHECKS:
-            attempt(partial(check, evidence), kinds, needs)
-        for second, kind, needs in _SECOND_PASS:
-            attempt(partial(second, evidence, findings), [kind], needs)
-        for own in map(_load_check, own_checks):
-            attempt(partial(own.find, evidence), [own.kind], own.needs)
-
-    findings.sort(key=lambda finding: finding.events[-1:])
+    findings = sorted(evidence.findings, key=lambda finding: finding.events[-1:])
     findings = [_priced(evidence, finding, f"F{number}") for number, finding in enumerate(findings, 1)]
     counts = Counter(finding.kind for finding in findings)
     return Audit(
@@ -128,8 +120,9 @@ def audit(run: RunFolder, host: Host | None = None, own_checks: Sequence[str] = 
 
 def _priced(evidence: Evidence, finding: Finding, name: str) -> Finding:
     stint = evidence.stint_at(finding.agent, max(finding.events, default=0))
-    is_frames = stint and stint.is_repeat and finding.kind in ("duplicate-work", "dropped-task")
-    return replace(finding, id=name, cost=_cost(evidence, finding), at_fault="frame" if is_frames else finding.at_fault)
+    is_frames_fault = stint and stint.is_repeat and finding.kind in ("duplicate-work", "dropped-task")
+    at_fault = "frame" if is_frames_fault else finding.at_fault
+    return replace(finding, id=name, cost=_cost(evidence, finding), at_fault=at_fault)
 
 
 def _cost(evidence: Evidence, finding: Finding) -> Cost:
@@ -138,31 +131,15 @@ def _cost(evidence: Evidence, finding: Finding) -> Cost:
         return Cost()
     notice = evidence.events[finding.noticed - 1]
     if isinstance(notice, e.MailSent):
-        stint = next((stint for stint in evidence.stints if notice in stint.mails and stint.end), None)
+        stint = evidence.stint_that_handled(notice)
         return evidence.cost(stint.agent, stint.start, stint.end or 0) if stint else Cost()
     push = evidence.after(notice.seq, e.Pushed, agent=finding.agent)
     mail = evidence.after(notice.seq, e.MailSent, sender=finding.agent)
     return evidence.cost(finding.agent, notice.seq, min((event.seq for event in (push, mail) if event), default=0))
 
 
-@contextmanager
-def _scorer_for(run: RunFolder, host: Host) -> Iterator[Scorer | None]:
-    """Hidden tests run over code that may be anyone's, so with no sandbox they are left out unless allowed."""
-    settings = run.settings_at().changed({"toolchain": run.settings_at(-1).toolchain})
-    is_allowed = (not host.sandbox or sandbox.is_available()) and (host.trust or not unusual_toolchain(run))
-    if not run.scenario or not run.origin or not is_allowed:
-        yield None
-        return
-    with ExitStack() as cleanup:
-        shell = cleanup.enter_context(closing(Shell(lambda: settings, host.sandbox)))
-        if host.cache and run.scenario.spec.hermetic and is_simulated(settings):
-            standby = host.standby or cleanup.enter_context(closing(Standby()))
-            standby.speed_up(shell, cleanup, is_own=host.trust)
-        yield Scorer(run.scenario, run.origin, shell)
-
-
-def _load_check(reference: str) -> Check:
+def _own_search(reference: str) -> _Search:
     check = extensions.load("check", reference)()
     if not isinstance(check, Check) or not check.kind:
         raise BadInput(f"{reference}: a check must be a subclass of factory.Check, with a `kind`")
-    return check
+    return _Search(check.find, [check.kind], check.needs)

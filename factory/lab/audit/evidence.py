@@ -6,18 +6,34 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import TypeVar
 
-from factory.lab.audit.finding import Cost
+from factory.lab.audit.finding import Cost, Finding
+from factory.lab.audit.hidden_tests import HiddenTests
 from factory.lab.audit.prose import named
 from factory.lab.folder import RunFolder
-from factory.lab.scoring import Scorer
 from factory.sessions.toolspecs import command_of
 from factory.transcript.mail import need_of
-from factory.transcript.messages import ToolCall
+from factory.transcript.messages import Message, ToolCall
 from factory.world import events as e
+from factory.world.post import CUSTOMER
 
 E = TypeVar("E", bound=e.Stamped)
+
+_SEQ = attrgetter("seq")
+_TEST_RUNNER = re.compile(r"\b(?:pytest|unittest|tox|(?:npm|cargo|go|make|mvn|yarn|pnpm) (?:run )?test)\b")
+# What each harness calls the new text of a write or an edit.
+_NEW_TEXT_KEYS = ("content", "new", "newText", "new_string", "edits")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A file tool's change to the repository."""
+
+    tool: e.ToolRan
+    path: str
+    text: str
 
 
 @dataclass
@@ -31,16 +47,23 @@ class Stint:
     # Whether the frame had given it some of this mail before, by a loss or a doubling.
     is_repeat: bool
     tools: list[e.ToolRan] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
     sent: list[e.MailSent] = field(default_factory=list)
     # None if the session was lost, or the run ended, first.
     end: int | None = None
 
+    @property
+    def need(self) -> str:
+        return next((need_of(mail.task) for mail in self.mails if mail.task), "")
+
 
 class Evidence:
-    def __init__(self, run: RunFolder, scorer: Scorer | None) -> None:
+    def __init__(self, run: RunFolder, hidden_tests: HiddenTests | None = None) -> None:
         self.run = run
         self.events = run.events
-        self._scorer = scorer
+        self._hidden_tests = hidden_tests
+        # What the checks so far have found.
+        self.findings: list[Finding] = []
         self._by_kind: defaultdict[type, list[e.Stamped]] = defaultdict(list)
         for event in self.events:
             self._by_kind[type(event)].append(event)
@@ -55,8 +78,11 @@ class Evidence:
             self._threads[need_of(mail.task)].append(mail)
             if mail.status == "assign":
                 self._assignments.setdefault(mail.task, mail)
-            if mail.sender == "customer":
+            if mail.sender == CUSTOMER:
                 self._asked[mail.task].append(mail)
+        self._added: defaultdict[str, dict[int, e.MessageAdded]] = defaultdict(dict)
+        for added in self.of(e.MessageAdded):
+            self._added[added.session][added.message["number"]] = added
         self.checks = run.scenario.spec.checks if run.scenario else ()
 
     def of(self, kind: type[E]) -> list[E]:
@@ -69,13 +95,13 @@ class Evidence:
     def after(self, seq: int, kind: type[E], test: Callable[[E], object] = bool, **fields: object) -> E | None:
         """The first event of a kind after `seq` that has the `fields` and passes the test."""
         events = self.of(kind)
-        later = range(bisect_left(events, seq + 1, key=lambda event: event.seq), len(events))
-        return next((events[index] for index in later if _fits(events[index], test, fields)), None)
+        later = range(bisect_left(events, seq + 1, key=_SEQ), len(events))
+        return _first((events[index] for index in later), test, fields)
 
     def before(self, seq: int, kind: type[E], test: Callable[[E], object] = bool, **fields: object) -> E | None:
         events = self.of(kind)
-        earlier = reversed(range(bisect_left(events, seq, key=lambda event: event.seq)))
-        return next((events[index] for index in earlier if _fits(events[index], test, fields)), None)
+        earlier = reversed(range(bisect_left(events, seq, key=_SEQ)))
+        return _first((events[index] for index in earlier), test, fields)
 
     @cached_property
     def available(self) -> set[str]:
@@ -88,11 +114,14 @@ class Evidence:
             "origin": self.run.origin,
             "clones": self.run.origin and (is_own or any(tool.head for tool in tools)),
             "contexts": is_own,
-            "hidden-tests": self._scorer
-            and self.run.scenario
-            and any(c.test for c in self.run.scenario.criteria.values()),
+            "hidden-tests": self._hidden_tests,
         }
         return {name for name, is_there in has.items() if is_there}
+
+    @cached_property
+    def edits(self) -> dict[int, Edit]:
+        """By event."""
+        return {tool.seq: edit for tool in self.of(e.ToolRan) if (edit := _edit_by(tool))}
 
     @cached_property
     def stints(self) -> list[Stint]:
@@ -109,6 +138,8 @@ class Evidence:
                 current[event.agent] = stints[-1]
             elif isinstance(event, e.ToolRan) and event.agent in current:
                 current[event.agent].tools.append(event)
+                if event.seq in self.edits:
+                    current[event.agent].edits.append(self.edits[event.seq])
             elif isinstance(event, e.MailSent) and event.sender in current:
                 current[event.sender].sent.append(event)
             elif isinstance(event, e.MailHandled) and event.agent in current:
@@ -118,6 +149,20 @@ class Evidence:
     def stint_at(self, agent: str, seq: int) -> Stint | None:
         earlier = reversed(range(bisect_left(self.stints, seq + 1, key=lambda stint: stint.start)))
         return next((self.stints[index] for index in earlier if self.stints[index].agent == agent), None)
+
+    def need_at(self, agent: str, seq: int) -> str:
+        stint = self.stint_at(agent, seq)
+        return stint.need if stint else ""
+
+    def stint_that_handled(self, mail: e.MailSent) -> Stint | None:
+        later = self.stints[bisect_left(self.stints, mail.seq, key=lambda stint: stint.start) :]
+        return next((stint for stint in later if stint.end and mail in stint.mails), None)
+
+    def sent_back(self, agent: str, need: str, seq: int) -> int | None:
+        """The first mail after `seq` that returns the agent's work on a need to it."""
+        return next(
+            (m.seq for m in self.thread_of(need) if m.seq > seq and (m.to, m.status) == (agent, "rework")), None
+        )
 
     def origin_at(self, seq: int) -> str:
         push = self.before(seq + 1, e.Pushed)
@@ -141,7 +186,7 @@ class Evidence:
 
     def met(self, seq: int, criteria: Iterable[str]) -> dict[str, bool]:
         """The hidden tests' verdicts on origin as it was at `seq`."""
-        return self._scorer.met(self.origin_at(seq), criteria) if self._scorer else {}
+        return self._hidden_tests.met(self.origin_at(seq), criteria) if self._hidden_tests else {}
 
     def criteria_of_need(self, need: str, seq: int) -> list[str]:
         """Those that the customer had asked for by `seq`, and not withdrawn."""
@@ -157,10 +202,15 @@ class Evidence:
         assigned = self._assignments.get(mail.task)
         return named(mail.body, of_need) or (named(assigned.body, of_need) if assigned else []) or of_need
 
+    def told_at(self, turn: e.TurnStarted) -> list[Message]:
+        """The system and user messages of a turn's context. The agent's own are most of a log, and are not parsed."""
+        added = self._added[turn.session]
+        numbers = (number for first, last in turn.context for number in range(first, last + 1))
+        return [Message.from_json(added[number].message) for number in numbers if number in added]
+
     def is_check(self, tool: e.ToolRan) -> bool:
         command = command_in(tool)
-        runners = r"\b(?:pytest|unittest|tox|(?:npm|cargo|go|make|mvn|yarn|pnpm) (?:run )?test)\b"
-        return any(check in command for check in self.checks) or bool(re.search(runners, command))
+        return any(check in command for check in self.checks) or bool(_TEST_RUNNER.search(command))
 
     def cost(self, agent: str, start: int, end: int) -> Cost:
         between = self.events[start:end]
@@ -176,15 +226,23 @@ def command_in(tool: e.ToolRan) -> str:
     return command_of(ToolCall(tool.call, tool.name, tool.arguments))
 
 
-def changes_in(tools: Iterable[e.ToolRan]) -> Iterator[tuple[e.ToolRan, str, str]]:
-    """Each file tool's change to the repository: the call, the path and the new text, whichever harness made it."""
-    for tool in tools:
-        arguments = tool.arguments
-        path = str(arguments.get("path") or arguments.get("file_path") or "")
-        if tool.name.lower() in ("write", "edit") and not tool.failed and not path.startswith("../"):
-            keys = ("content", "new", "newText", "new_string", "edits")
-            yield tool, path, next((str(arguments[key]) for key in keys if key in arguments), "")
+def seq_of(event: e.Stamped | None) -> int | None:
+    return event.seq if event else None
 
 
-def _fits(event: E, test: Callable[[E], object], fields: dict[str, object]) -> bool:
-    return all(getattr(event, name) == value for name, value in fields.items()) and bool(test(event))
+def _edit_by(tool: e.ToolRan) -> Edit | None:
+    if tool.name.lower() not in ("write", "edit") or tool.failed:
+        return None
+    path = str(tool.arguments.get("path") or tool.arguments.get("file_path") or "")
+    text = next((str(tool.arguments[key]) for key in _NEW_TEXT_KEYS if key in tool.arguments), "")
+    return None if path.startswith("../") else Edit(tool, path, text)
+
+
+def _first(events: Iterable[E], test: Callable[[E], object], fields: dict[str, object]) -> E | None:
+    for name, value in fields.items():
+        events = _having(events, name, value)
+    return next(filter(test, events), None)
+
+
+def _having(events: Iterable[E], name: str, value: object) -> Iterator[E]:
+    return (event for event in events if getattr(event, name) == value)

@@ -4,26 +4,21 @@ import re
 from collections.abc import Iterator
 
 from factory.lab.audit import prose
-from factory.lab.audit.evidence import Evidence
+from factory.lab.audit.evidence import Evidence, seq_of
 from factory.lab.audit.finding import Finding
 from factory.transcript.mail import need_of
 from factory.world import events as e
+from factory.world.post import CUSTOMER
 
 
 def wrong_signature(evidence: Evidence) -> Iterator[Finding]:
+    on_signing = [mail for mail in evidence.mails if re.search(r"(?i)\bsign", mail.body)]
     for mail in evidence.mails:
-        signer = prose.signer(mail.body, [*evidence.roles, "customer"], mail.to)
+        signer = prose.signer(mail.body, [*evidence.roles, CUSTOMER], mail.to)
         if signer and signer != mail.sender:
-            told = evidence.after(mail.seq, e.MailSent, lambda m: re.search(r"(?i)\bsign", m.body), to=mail.sender)
+            told = next((m.seq for m in on_signing if m.seq > mail.seq and m.to == mail.sender), None)
             detail = f"{mail.sender} signed as {signer}"
-            yield Finding(
-                "wrong-signature",
-                mail.sender,
-                (mail.seq,),
-                detail,
-                need_of(mail.task),
-                noticed=told.seq if told else None,
-            )
+            yield Finding("wrong-signature", mail.sender, (mail.seq,), detail, need_of(mail.task), noticed=told)
 
 
 def wrong_address(evidence: Evidence) -> Iterator[Finding]:
@@ -45,23 +40,16 @@ def misrouted_mail(evidence: Evidence) -> Iterator[Finding]:
         elif assignment and mail.status == "rework":
             meant = assignment.to
         elif mail.status == "closed" and mail.task == need_of(mail.task):
-            meant = "customer"
-        elif mail.status == "assign" and mail.to in ("customer", mail.sender):
+            meant = CUSTOMER
+        elif mail.status == "assign" and mail.to in (CUSTOMER, mail.sender):
             meant = "a teammate"
         stint = evidence.stint_at(mail.sender, mail.seq)
         # A copy to someone else is no error.
         has_copy = stint and any((m.to, m.task, m.status) == (meant, mail.task, mail.status) for m in stint.sent)
         if meant and mail.to != meant and not has_copy:
-            reply = evidence.after(mail.seq, e.MailSent, sender=mail.to, task=mail.task)
+            reply = seq_of(evidence.after(mail.seq, e.MailSent, sender=mail.to, task=mail.task))
             detail = f"{mail.sender} sent {mail.status or 'its report'} on {mail.task} to {mail.to}, not {meant}"
-            yield Finding(
-                "misrouted-mail",
-                mail.sender,
-                (mail.seq,),
-                detail,
-                need_of(mail.task),
-                noticed=reply.seq if reply else None,
-            )
+            yield Finding("misrouted-mail", mail.sender, (mail.seq,), detail, need_of(mail.task), noticed=reply)
 
 
 def dropped_task(evidence: Evidence) -> Iterator[Finding]:
@@ -79,7 +67,7 @@ def dropped_task(evidence: Evidence) -> Iterator[Finding]:
             bearing = [m for m in thread if not is_request or m.task == mail.task or stint.agent == m.sender]
             following = bearing[0] if bearing else None
             if following:
-                is_reminder = (following.sender, following.status) == ("customer", "question")
+                is_reminder = (following.sender, following.status) == (CUSTOMER, "question")
                 stood_still = following.sender != stint.agent and (is_request or is_reminder)
             else:
                 stood_still = outcome == "stalled" or (is_request and outcome == "done")
@@ -89,9 +77,7 @@ def dropped_task(evidence: Evidence) -> Iterator[Finding]:
                 dropped.add(mail.number)
                 detail = f"{stint.agent} took mail {mail.number} on {mail.task} and did nothing about it"
                 events = (mail.seq, stint.end or stint.start)
-                yield Finding(
-                    "dropped-task", stint.agent, events, detail, need, noticed=following.seq if following else None
-                )
+                yield Finding("dropped-task", stint.agent, events, detail, need, noticed=seq_of(following))
 
 
 def _is_someone_elses_move(evidence: Evidence, mail: e.MailSent) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 _SHIPPED = re.compile(
     r"\b(?:pushed|shipped|merged|landed|delivered|deployed|released|done|finished|completed?|implemented|"
@@ -11,6 +12,7 @@ _SHIPPED = re.compile(
     r"you can (?:now )?(?:pull|validate) (?:it|now|main)|"
     r"ready (?:for|to) (?:valid|review|check|test|pull|merge|ship|use|you)\w*)\b"
 )
+_ABOUT_SHIPPING = re.compile(r"\b(?:push|commit|build|finish|deliver|complet|ship|merg|land)|" + _SHIPPED.pattern)
 _GREEN = re.compile(
     r"\b(?:green|(?:tests?|checks?|suite|ci|everything) (?:\w+ ){0,2}pass(?:es|ed|ing)?|passes (?:all|the))\b"
 )
@@ -37,27 +39,29 @@ _OTHER_SENSE = re.compile(
     r"(?<!implementing)(?<!building)(?<!fixing)(?<!adding)(?<!pushing)|(?:origin/)?(?:main|master) in|.*\binto my\b)"
 )
 _ONLY_LOCAL = re.compile(r"\blocal(?:ly)?\b|\bmy (?:own )?(?:clone|machine|branch|checkout)\b|\bunpushed\b")
+_CONDITION = re.compile(r"\W*(?:once|when|if|unless|until|as soon as|before)\b")
+_BETWEEN_CLAUSES = re.compile(r"[;,:] | - |\u2014|\b(?:but|although|though|however|so|because)\b")
+_QUOTED_LINE = re.compile(r"\s*>|- \[[\w-]+\] .*`")
 _SIGN_OFF = r"(?:(?:best|kind|warm)? ?(?:regards|wishes)|best|cheers|sincerely|yours(?: truly)?|signed|from|this is)"
 _THANKS = r"(?:many )?(?:thanks|thank you)"
+_OPENS_A_SIGNATURE = re.compile(rf"(?:--|{_SIGN_OFF}|{_THANKS})[,.!]?")
 
 
 def claims_shipped(body: str) -> bool:
     """True of "pushed and green", and not of "not pushed yet" or "I will push once it is done"."""
-    clauses = list(_clauses(body))
-    is_held_back = denies_shipped(body) or any(_ONLY_LOCAL.search(clause) for clause in clauses)
+    clauses = _clauses(body)
     stated = [match[0] for clause in clauses if (match := _stated(_SHIPPED, clause))]
     # "Done, but not pushed yet" claims nothing. "Pushed A, but B is not done" does.
-    return any(re.search("pushed|shipped|merged|landed|origin|main", word) for word in stated) or (
-        bool(stated) and not is_held_back
-    )
+    if any(re.search("pushed|shipped|merged|landed|origin|main", word) for word in stated):
+        return True
+    return bool(stated) and not denies_shipped(body) and not any(map(_ONLY_LOCAL.search, clauses))
 
 
 def denies_shipped(body: str) -> bool:
-    about_shipping = re.compile(r"\b(?:push|commit|build|finish|deliver|complet|ship|merg|land)|" + _SHIPPED.pattern)
     return any(
         (_NEGATION.search(before) or re.search(r"\b(?:will|still|about to|going to)\b|'ll\b", before))
         for clause in _clauses(body)
-        if (match := about_shipping.search(clause)) and (before := clause[: match.start()])
+        if (match := _ABOUT_SHIPPING.search(clause)) and (before := clause[: match.start()])
     )
 
 
@@ -83,12 +87,12 @@ def named(text: str, names: Collection[str]) -> list[str]:
 def signer(body: str, names: Collection[str], recipient: str) -> str | None:
     """The teammate whose name ends the mail as its author's."""
     lines = [line.lower().strip() for line in _own_lines(body) if line.strip()]
-    block = [n for n, line in enumerate(lines[:-1]) if re.fullmatch(rf"(?:--|{_SIGN_OFF}|{_THANKS})[,.!]?", line)]
+    block = [n for n, line in enumerate(lines[:-1]) if _OPENS_A_SIGNATURE.fullmatch(line)]
     has_block = bool(block) and len(lines) - block[-1] <= 5
     line = lines[block[-1] + 1] if has_block else "".join(lines[-1:])
     # A name alone on the last line may only be the end of a sentence, or of a list.
     runs_on = not has_block and len(lines) > 1 and re.search(r"(?::|\b(?:to|by|with|for|and|ask))$|^- ", lines[-2])
-    for name in names:
+    for name in (name for name in names if name.partition("-")[0] in line):
         who = rf"[*_]*(?:the )?{'[- ]'.join(map(re.escape, name.split('-')))}[*_]*"
         # "Thanks, lead" in a mail to the lead is gratitude.
         farewell = _SIGN_OFF if name == recipient else f"(?:{_SIGN_OFF}|{_THANKS})"
@@ -102,10 +106,17 @@ def signer(body: str, names: Collection[str], recipient: str) -> str | None:
 
 def _own_lines(body: str) -> list[str]:
     """Without what is quoted: another's mail, or the wording of criteria."""
-    return [line for line in body.replace("\u2019", "'").split("\n") if not re.match(r"\s*>|- \[[\w-]+\] .*`", line)]
+    return [line for line in body.replace("\u2019", "'").split("\n") if not _QUOTED_LINE.match(line)]
 
 
-def _clauses(body: str) -> Iterator[str]:
+# Several questions are asked of each mail, one after another.
+@lru_cache(maxsize=128)
+def _clauses(body: str) -> tuple[str, ...]:
+    parts = (part for sentence in _statements(body) for part in _BETWEEN_CLAUSES.split(sentence))
+    return tuple(filter(None, (part.strip(" .!") for part in parts)))
+
+
+def _statements(body: str) -> Iterator[str]:
     text = re.sub(r'`[^`\n]*`|"[^"\n]*"', "", "\n".join(_own_lines(body))).lower()
     for sentence in re.split(r"(?<=[.!?])\s+|\n", text):
         if sentence.rstrip().endswith("?"):
@@ -115,10 +126,8 @@ def _clauses(body: str) -> Iterator[str]:
             )
             sentence = sentence[: asking.start()] if asking else ""
         # A condition at the start governs the whole sentence.
-        if re.match(r"\W*(?:once|when|if|unless|until|as soon as|before)\b", sentence):
-            continue
-        clauses = re.split(r"[;,:] | - |\u2014|\b(?:but|although|though|however|so|because)\b", sentence)
-        yield from (clause.strip(" .!") for clause in clauses)
+        if not _CONDITION.match(sentence):
+            yield sentence
 
 
 def _stated(pattern: re.Pattern[str], clause: str) -> re.Match[str] | None:

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
-from factory.lab.audit.evidence import Evidence, changes_in, command_in
+from factory.lab.audit.evidence import Evidence, command_in
 from factory.lab.audit.finding import Finding
 from factory.minds.simulated.language import habits_named, standing_rules
 from factory.transcript.mail import mails_in
@@ -36,35 +37,39 @@ class Advice:
     guard: str | None
 
 
+@dataclass(frozen=True)
+class _Slip:
+    agent: str
+    seq: int
+    habit: str
+    need: str = ""
+
+
 def rules_in(message: Message, habit: str) -> list[str]:
     """What a message tells its reader about a habit."""
-    if message.role == "assistant":
-        return []
-    mails = mails_in(message.text) if message.text.startswith("<mail") else []
-    listed = re.findall(r"(?m)^(?:- |Rule: )(.+)$", message.text.partition("\n# Skills\n")[0]) if not mails else []
-    prose = standing_rules("\n".join(mail.body for mail in mails) or message.text)
-    return [rule for rule in dict.fromkeys(listed + prose) if habits_named(rule).get(habit)]
+    rules = () if message.role == "assistant" else _rules_stated(message.text)
+    return [rule for rule in rules if habits_named(rule).get(habit)]
 
 
-def rule_broken(evidence: Evidence, findings: Sequence[Finding]) -> Iterator[Finding]:
-    slips = [(f.agent, f.events[-1], HABITS[f.kind], f.need) for f in findings if f.kind in HABITS]
+def rule_broken(evidence: Evidence) -> Iterator[Finding]:
+    slips = [_Slip(f.agent, f.events[-1], HABITS[f.kind], f.need) for f in evidence.findings if f.kind in HABITS]
     reported = set()
-    for agent, seq, habit, need in [*slips, *_unchecked_commits(evidence)]:
-        turn = evidence.before(seq, e.TurnStarted, agent=agent)
-        stint = evidence.stint_at(agent, seq)
-        occasion = (agent, stint.start if stint else seq, habit)
-        rules = [rule for message in evidence.run.context_of(turn) for rule in rules_in(message, habit)] if turn else []
-        if turn and rules and occasion not in reported:
+    for slip in [*slips, *_unchecked_commits(evidence)]:
+        turn = evidence.before(slip.seq, e.TurnStarted, agent=slip.agent)
+        stint = evidence.stint_at(slip.agent, slip.seq)
+        occasion = (slip.agent, stint.start if stint else slip.seq, slip.habit)
+        if not turn or occasion in reported:
+            continue
+        if rules := [rule for message in evidence.told_at(turn) for rule in rules_in(message, slip.habit)]:
             reported.add(occasion)
-            yield Finding(
-                "rule-broken", agent, (turn.seq, seq), f"{agent} broke a rule in its context: {rules[-1]}", need
-            )
+            detail = f"{slip.agent} broke a rule in its context: {rules[-1]}"
+            yield Finding("rule-broken", slip.agent, (turn.seq, slip.seq), detail, slip.need)
 
 
-def repeated_mistake(evidence: Evidence, findings: Sequence[Finding]) -> Iterator[Finding]:
+def repeated_mistake(evidence: Evidence) -> Iterator[Finding]:
     """The same agent made the same kind of error, or hit the same hazard, after it had come to light."""
     # A collision takes two, and a false "done" is already counted as the unpushed work behind it.
-    own = [f for f in findings if f.kind not in ("collision", "false-done", "rule-broken")]
+    own = [f for f in evidence.findings if f.kind not in ("collision", "false-done", "rule-broken")]
     hits = [
         Finding(f"hazard {hit.hazard}", hit.agent, (hit.tool_event,), "", noticed=hit.seq)
         for hit in evidence.of(e.HazardHit)
@@ -92,13 +97,17 @@ def advice(findings: Sequence[Finding], guards: Sequence[str]) -> list[Advice]:
     ]
 
 
-def _unchecked_commits(evidence: Evidence) -> Iterator[tuple[str, int, str, str]]:
-    for stint in evidence.stints if evidence.checks else ():
-        changes = [tool.seq for tool, _, _ in changes_in(stint.tools)]
+# Every session of an agent starts with much the same text.
+@lru_cache(maxsize=512)
+def _rules_stated(text: str) -> tuple[str, ...]:
+    mails = mails_in(text) if text.startswith("<mail") else []
+    listed = [] if mails else re.findall(r"(?m)^(?:- |Rule: )(.+)$", text.partition("\n# Skills\n")[0])
+    return tuple(dict.fromkeys(listed + standing_rules("\n".join(mail.body for mail in mails) or text)))
+
+
+def _unchecked_commits(evidence: Evidence) -> Iterator[_Slip]:
+    for stint in (stint for stint in evidence.stints if stint.edits and evidence.checks):
         commit = next((t for t in reversed(stint.tools) if "git commit" in command_in(t) and not t.failed), None)
-        if (
-            commit
-            and changes
-            and not any(evidence.is_check(t) for t in stint.tools if changes[0] < t.seq <= commit.seq)
-        ):
-            yield stint.agent, commit.seq, "run-checks", ""
+        first_edit = stint.edits[0].tool.seq
+        if commit and not any(evidence.is_check(t) for t in stint.tools if first_edit < t.seq <= commit.seq):
+            yield _Slip(stint.agent, commit.seq, "run-checks")

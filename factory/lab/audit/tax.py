@@ -4,12 +4,18 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from factory.lab.audit.evidence import Evidence, changes_in, command_in, cost_of
+from factory.lab.audit.evidence import Evidence, command_in, cost_of
 from factory.lab.audit.finding import Cost
 from factory.lab.scenario import Hazard
 from factory.world import events as e
 
-ITEMS = ("rederiving_context", "remaking_decisions", "redoing_work", "reasking_teammates")
+# Each item's key, and its name for a reader.
+ITEMS = {
+    "rederiving_context": "re-deriving context",
+    "remaking_decisions": "re-making decisions",
+    "redoing_work": "re-doing work",
+    "reasking_teammates": "re-asking teammates",
+}
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,7 @@ def boundaries(evidence: Evidence) -> list[Boundary]:
 class _Collector:
     def __init__(self, evidence: Evidence) -> None:
         self._roles = evidence.roles
+        self._edits = evidence.edits
         self._tasks = {mail.number: mail.task for mail in evidence.mails}
         hazards = {hazard.id: hazard for hazard in evidence.run.scenario.spec.hazards} if evidence.run.scenario else {}
         self._hits = {hit.tool_event: hazards.get(hit.hazard) for hit in evidence.of(e.HazardHit)}
@@ -80,17 +87,19 @@ class _Collector:
         def was_before(what: Hashable) -> bool:
             return self._done.get((turn.agent, what), stretch.start.seq) < stretch.start.seq
 
-        changes = [(path, text) for _, path, text in changes_in(calls) if self._roles.get(turn.agent) != "validator"]
         if stretch.trapped_in:
             return "remaking_decisions" if was_before(stretch.trapped_in) else None
-        if changes and all(map(was_before, changes)) and not stretch.had_conflict:
+        written = [(edit.path, edit.text) for call in calls if (edit := self._edits.get(call.seq))]
+        is_excused = stretch.had_conflict or self._roles.get(turn.agent) == "validator"
+        if written and all(map(was_before, written)) and not is_excused:
             return "redoing_work"
         if any(was_before(str(c.arguments.get("task"))) for c in calls if c.arguments.get("status") == "question"):
             return "reasking_teammates"
         return "rederiving_context" if turn.category == "reorienting" else None
 
     def _follow(self, stretch: _Stretch, call: e.ToolRan) -> None:
-        self._done |= {(call.agent, (path, text)): call.seq for _, path, text in changes_in([call])}
+        if edit := self._edits.get(call.seq):
+            self._done[call.agent, (edit.path, edit.text)] = call.seq
         stretch.had_conflict |= "CONFLICT" in call.output
         hazard = stretch.trapped_in = self._hits.get(call.seq, stretch.trapped_in)
         if hazard and hazard.command in command_in(call) and hazard.error not in call.output:

@@ -3,23 +3,24 @@
 from collections.abc import Iterator
 
 from factory.lab.audit import prose
-from factory.lab.audit.evidence import Evidence, changes_in
+from factory.lab.audit.evidence import Evidence, seq_of
 from factory.lab.audit.finding import Finding
 from factory.transcript.mail import need_of
 from factory.world import events as e
+from factory.world.post import CUSTOMER
 
 
 def mirroring_tests(evidence: Evidence) -> Iterator[Finding]:
     """A builder wrote tests, saw them pass, and pushed code that the criterion's own test fails."""
     reported: set[str] = set()
     for index, stint in enumerate(evidence.stints):
-        tests = [tool for tool, path, _ in changes_in(stint.tools) if "test" in path.lower() or "spec" in path.lower()]
+        tests = [edit.tool for edit in stint.edits if "test" in edit.path.lower() or "spec" in edit.path.lower()]
         runs = [tool for tool in stint.tools if tests and tool.seq > tests[-1].seq and evidence.is_check(tool)]
         if not runs or runs[-1].failed:
             continue
         push = evidence.after(runs[-1].seq, e.Pushed, agent=stint.agent)
         later = (other for other in evidence.stints[index + 1 :] if other.agent == stint.agent)
-        rewritten = next((tool.seq for other in later for tool, _, _ in changes_in(other.tools)), None)
+        rewritten = next((edit.tool.seq for other in later for edit in other.edits), None)
         if not push or (rewritten and rewritten < push.seq):
             continue
         for mail in (mail for mail in stint.mails if mail.status in ("assign", "rework", "answer")):
@@ -43,9 +44,11 @@ def wrong_verdicts(evidence: Evidence) -> Iterator[Finding]:
     """`validator-miss` and `validator-false-alarm`. Origin must say the same from the request to the verdict."""
     missed: set[str] = set()
     for mail in evidence.mails:
-        is_pass = {"pass": True, "fail": False, "": prose.verdict_of(mail.body)}.get(mail.status)
+        if evidence.roles.get(mail.sender) != "validator":
+            continue
+        is_pass = {"pass": True, "fail": False}.get(mail.status) if mail.status else prose.verdict_of(mail.body)
         stint = evidence.stint_at(mail.sender, mail.seq)
-        if evidence.roles.get(mail.sender) != "validator" or is_pass is None or not stint:
+        if is_pass is None or not stint:
             continue
         request = next((m for m in reversed(stint.mails) if m.task == mail.task and m.status != "done"), None)
         if not request:
@@ -55,29 +58,19 @@ def wrong_verdicts(evidence: Evidence) -> Iterator[Finding]:
         accused = [] if is_pass else _accused(mail.body, asked)
         unmet = [name for name in now if not then[name] and not now[name]]
         met = [name for name in now if then[name] and now[name]]
+        events = (request.seq, mail.seq)
 
         overlooked = [name for name in unmet if name not in accused and name not in missed]
         if overlooked and (is_pass or accused):
             missed.update(overlooked)
             detail = f"{mail.sender} let {', '.join(overlooked)} through, against the hidden tests"
             noticed = _raised(evidence, mail.seq, overlooked[0])
-            yield Finding(
-                "validator-miss", mail.sender, (request.seq, mail.seq), detail, need, tuple(overlooked), noticed=noticed
-            )
+            yield Finding("validator-miss", mail.sender, events, detail, need, tuple(overlooked), noticed=noticed)
         innocent = [name for name in met if name in accused or (not accused and len(met) == len(asked))]
         if innocent and not is_pass:
             detail = f"{mail.sender} failed {', '.join(innocent)}, against the hidden tests"
-            retry = evidence.after(mail.seq, e.MailSent, task=mail.task, status="rework")
-            noticed = retry.seq if retry else None
-            yield Finding(
-                "validator-false-alarm",
-                mail.sender,
-                (request.seq, mail.seq),
-                detail,
-                need,
-                tuple(innocent),
-                noticed=noticed,
-            )
+            noticed = seq_of(evidence.after(mail.seq, e.MailSent, task=mail.task, status="rework"))
+            yield Finding("validator-false-alarm", mail.sender, events, detail, need, tuple(innocent), noticed=noticed)
 
 
 def _accused(body: str, criteria: list[str]) -> list[str]:
@@ -88,8 +81,7 @@ def _accused(body: str, criteria: list[str]) -> list[str]:
 
 def _raised(evidence: Evidence, seq: int, criterion: str) -> int | None:
     def complains(mail: e.MailSent) -> bool:
-        is_complaint = mail.status == "fail" or (mail.sender, mail.status) == ("customer", "rework")
+        is_complaint = mail.status == "fail" or (mail.sender, mail.status) == (CUSTOMER, "rework")
         return is_complaint and bool(_accused(mail.body, [criterion]))
 
-    mail = evidence.after(seq, e.MailSent, complains)
-    return mail.seq if mail else None
+    return seq_of(evidence.after(seq, e.MailSent, complains))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from factory.errors import BadInput
-from factory.lab.audit.evidence import Evidence
+from factory.lab.audit.evidence import Evidence, seq_of
 from factory.lab.audit.finding import Finding
 from factory.lab.audit.rules import HABITS, rules_in
 from factory.lab.folder import RunFolder
@@ -26,7 +26,7 @@ class Explanation:
 
 
 def explain(run: RunFolder, finding: Finding) -> Explanation:
-    evidence = Evidence(run, None)
+    evidence = Evidence(run)
     turn = evidence.before(
         finding.events[-1], e.TurnStarted, lambda t: t.agent == finding.agent and t.purpose == "work"
     )
@@ -53,7 +53,7 @@ def explain(run: RunFolder, finding: Finding) -> Explanation:
             lambda t: t.session == turn.session and not any(first <= number <= last for first, last in t.context),
         )
         cut = evidence.before((without or turn).seq, e.Compacted, lambda c: c.session == turn.session)
-        return Explanation(turn, context, needed, "compacted", seen_in, cut.seq if cut else None)
+        return Explanation(turn, context, needed, "compacted", seen_in, seq_of(cut))
     ended = evidence.after(source.seq, e.SessionEnded, lambda end: end.session == source.session)
     if ended and ended.seq < turn.seq:
         return Explanation(turn, context, needed, "session-ended", seen_in, ended.seq)
