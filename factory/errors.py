@@ -1,7 +1,11 @@
 """The errors that a user is meant to read."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
+import re
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher, get_close_matches
+
+MAX_LISTED = 24
+MAX_LISTED_BESIDE_A_SUGGESTION = 8
 
 
 class BadInput(Exception):
@@ -24,9 +28,34 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    """The sentence for a name that does not exist."""
+    """The sentence for a name that does not exist. It suggests another only if this could be a slip for it."""
     names = sorted(known)
     if not names:
         return f"unknown {what} {name!r}; there are none"
-    choices = f" (one of: {', '.join(names)})" if 1 < len(names) <= 8 else ""
-    return f"unknown {what} {name!r}; did you mean {nearest(name, names)!r}?{choices}"
+    if likely := [candidate for candidate in names if _could_be_a_slip(name, candidate)]:
+        return f"unknown {what} {name!r}; did you mean {nearest(name, likely)!r}?{_few_choices(names)}"
+    choices = f" (known: {', '.join(names)})" if len(names) <= MAX_LISTED else ""
+    return f"unknown {what} {name!r}{choices}."
+
+
+def unknown_to_agent(what: str, name: str, known: Iterable[str]) -> str:
+    """Always suggests. A tool's answer is in the log, so other words would stop stored runs from replaying."""
+    names = sorted(known)
+    if not names:
+        return unknown(what, name, names)
+    return f"unknown {what} {name!r}; did you mean {nearest(name, names)!r}?{_few_choices(names)}"
+
+
+def _could_be_a_slip(typed: str, meant: str) -> bool:
+    """One is found at the start of a word of the other, or they share two letters in three."""
+    shorter, longer = sorted((re.sub(r"[\W_]+", " ", text.lower()).strip() for text in (typed, meant)), key=len)
+    if len(shorter) >= 3 and f" {shorter}" in f" {longer}":
+        return True
+    if 3 * len(shorter) < 2 * len(longer):
+        return False
+    shared = sum(block.size for block in SequenceMatcher(None, shorter, longer).get_matching_blocks())
+    return 3 * shared >= 2 * len(longer)
+
+
+def _few_choices(names: Sequence[str]) -> str:
+    return f" (one of: {', '.join(names)})" if 1 < len(names) <= MAX_LISTED_BESIDE_A_SUGGESTION else ""

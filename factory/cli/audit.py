@@ -3,8 +3,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from factory.cli import options
-from factory.cli.figures import duration
 from factory.cli.output import say, say_json, table
+from factory.wording import counted, duration
 
 if TYPE_CHECKING:
     from factory.lab.audit.audit import Audit
@@ -35,7 +35,8 @@ def _findings(result: "Audit") -> str:
     lines = []
     for finding in result.findings:
         noticed = f"noticed at {finding.noticed}" if finding.noticed else "never noticed"
-        cost = f"; cost {finding.cost.turns} turn(s), {duration(finding.cost.seconds)}" if finding.cost.turns else ""
+        turns, seconds = finding.cost.turns, finding.cost.seconds
+        cost = f"; cost {counted(turns, 'turn')}, {duration(seconds)}" if turns else ""
         lines.append(f"{finding.id:<4} {finding.kind}: {' '.join(finding.detail.split())}")
         lines.append(
             f"     events {', '.join(map(str, finding.events))}; {noticed}{cost}; the {finding.at_fault}'s fault"
@@ -56,7 +57,7 @@ def _tax(result: "Audit") -> str:
 
     if result.boundaries is None:
         return "The tax of boundaries: not checkable, needs a record of what was in context"
-    rows = [[f"The tax of {len(result.boundaries)} boundaries", "turns", "time", "tokens"]]
+    rows = [[f"The tax of {counted(len(result.boundaries), 'boundary', 'boundaries')}", "turns", "time", "tokens"]]
     for item, name in ITEMS.items():
         cost = result.tax_total(item)
         rows.append([f"  {name}", str(cost.turns), duration(cost.seconds), f"{cost.tokens:,}"])

@@ -3,8 +3,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from factory.cli.figures import shown, side_by_side
-from factory.cli.output import say
+from factory.cli.figures import side_by_side
+from factory.cli.output import say, short_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,5 +39,5 @@ def main(args: argparse.Namespace) -> int:
         say(side_by_side([run.summary for run in runs], list(SHAPES)))
         say("\nOne seed is an anecdote: `factory experiment shapes` gives intervals.")
         index = write_report([run.path for run in runs], out / "report", host)
-    say(f"The runs are in {shown(out)}. To see what happened in them, open {shown(index)}")
+    say(f"The runs are in {short_path(out)}. To see what happened in them, open {short_path(index)}")
     return 0

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from factory.cli.figures import duration
 from factory.cli.output import say, say_json, table
 from factory.errors import BadInput
 from factory.lab.experiment.metrics import shown
 from factory.lab.experiment.results import Contrast, Results
 from factory.lab.experiment.spec import bundled_names
 from factory.settings import parse_assignment
+from factory.wording import duration
 
 MAX_CONTRASTS_SHOWN = 60
 MAX_METRICS_SHOWN = 6

@@ -1,19 +1,14 @@
 """Runs' figures as a table, one column a run."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from factory.cli.output import say, say_json, table
+from factory.cli.output import say, say_json, short_path, table
+from factory.wording import counted, duration
 
 if TYPE_CHECKING:
     from factory.lab.folder import RunFolder
     from factory.lab.summary import Summary
-
-
-def duration(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    return f"{minutes // 60}h {minutes % 60:02}m"
 
 
 def _share(category: str) -> Callable[["Summary"], str]:
@@ -45,11 +40,6 @@ def side_by_side(summaries: Sequence["Summary"], headings: Sequence[str]) -> str
     return table([["", *headings], *rows])
 
 
-def shown(path: Path) -> str:
-    """Relative to where the user is, if it lies below."""
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
 def print_run(run: "RunFolder", *, as_json: bool) -> None:
     from factory.lab.comparison import unplanned_faults
 
@@ -61,7 +51,7 @@ def print_run(run: "RunFolder", *, as_json: bool) -> None:
     say(side_by_side([summary], [summary.shape]))
     say(f"\n{summary.outcome.capitalize()}: {summary.reason}.")
     if overflows := len(unplanned_faults(run)):
-        say(f"Sessions overflowed {overflows} times. Check window_tokens against the model's own window.")
+        say(f"Sessions overflowed {counted(overflows, 'time')}. Check window_tokens against the model's own window.")
     if summary.needs_unscored:
-        say(f"{summary.needs_unscored} of the needs have no hidden tests, and are unscored.")
-    say(f"The run is in {shown(run.path)}. Try `factory watch`, `audit` or `report` on it.")
+        say(f"Unscored, for want of hidden tests: {counted(summary.needs_unscored, 'need')}.")
+    say(f"The run is in {short_path(run.path)}. Try `factory watch`, `audit` or `report` on it.")

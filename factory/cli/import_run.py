@@ -1,8 +1,7 @@
 import argparse
 from pathlib import Path
 
-from factory.cli.figures import shown
-from factory.cli.output import say, say_json
+from factory.cli.output import say, say_json, short_path
 from factory.errors import BadInput
 
 
@@ -27,6 +26,6 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         say_json({"mind": run.mind, **counts, "folder": str(run.path)})
     else:
-        say(f"Imported into {shown(run.path)}. {', '.join(f'{key}: {count}' for key, count in counts.items())}")
+        say(f"Imported into {short_path(run.path)}. {', '.join(f'{key}: {count}' for key, count in counts.items())}")
         say("`factory audit`, `watch` and `report` can read it.")
     return 0

@@ -8,8 +8,8 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from factory.cli.figures import duration
 from factory.cli.output import inert
+from factory.wording import counted, duration
 from factory.world import events as e
 
 _BAR_CELLS = 16
@@ -103,7 +103,7 @@ class LiveView:
         if team.has_learner and (not self._only or "learner" in self._only):
             doing = Text("learning", "bold green") if team.is_learning else Text("idle", "dim")
             table.add_row("learner", doing, "", str(len(team.backlog) or ""), f"backlog of {len(team.backlog)}")
-        head = f"{team.title}   {duration(team.t)}   {team.delivered} of {team.needs} needs closed"
+        head = f"{team.title}   {duration(team.t)}   {team.delivered} of {counted(team.needs, 'need')} closed"
         room = max(self._console.height - table.row_count - 5, 1)
         lines = (_line(line, "red" if " ERROR " in line else "") for line in list(self.lines)[-room:])
         return Group(_line(head, "bold"), "", table, "", *lines)

@@ -2,6 +2,7 @@
 
 import json
 
+from factory.wording import clock, counted, gist
 from factory.world import events as e
 
 WIDTH = 110
@@ -12,12 +13,9 @@ def narrate(event: e.Stamped, *, always: bool = False) -> str | None:
     text = _text(event) or (f"{event.kind} {_fields(event)}" if always else None)
     if text is None:
         return None
-    seconds = int(event.t)
     who = getattr(event, "agent", None) or getattr(event, "sender", None) or getattr(event, "owner", None)
     who = who or ("learner" if event.kind.startswith("learner") else "")
-    line = " ".join(text.split())
-    shown = line if len(line) <= WIDTH else line[: WIDTH - 3] + "..."
-    return f"{event.seq:>5} {seconds // 3600:>3}:{seconds // 60 % 60:02}:{seconds % 60:02}  {who:<10} {shown}"
+    return f"{event.seq:>5} {clock(event.t):>9}  {who:<10} {gist(text, WIDTH)}"
 
 
 def agents_in(event: e.Stamped) -> set[str]:
@@ -39,12 +37,13 @@ def _text(event: e.Stamped) -> str | None:
         case e.SessionStarted():
             return f"session {event.session} starts"
         case e.SessionEnded():
-            return f"{'ERROR lost ' * event.lost}session {event.session} ends ({event.reason})"
+            ending = f"session {event.session} ends ({event.reason})"
+            return f"ERROR lost {ending}" if event.lost else ending
         case e.TurnStarted():
             queued = f" after {event.queued_seconds:.0f}s in the queue" if event.queued_seconds else ""
             return f"turn starts{queued}"
         case e.TurnEnded():
-            return f"turn ends ({event.category}, {event.prompt_tokens:,} tokens in context): {_gist(event)}"
+            return f"turn ends ({event.category}, {event.prompt_tokens:,} tokens in context): {_reply(event)}"
         case e.ToolRan() if event.failed:
             lines = [line for line in event.output.split("\n") if line.strip()]
             telling = [line for line in lines if "error" in line.lower() or "CONFLICT" in line]
@@ -58,7 +57,7 @@ def _text(event: e.Stamped) -> str | None:
         case e.LessonChanged():
             return f"{event.lesson_kind} {event.change}: {event.text}"
         case e.LearnerEnded() if event.failed:
-            return f"ERROR {event.failed} batches could not be learned"
+            return f"ERROR {counted(event.failed, 'batch', 'batches')} could not be learned"
         case e.FaultStruck():
             return f"{'planned' if event.planned else 'ERROR unplanned'} fault: {event.fault}"
         case e.NeedDelivered():
@@ -69,13 +68,12 @@ def _text(event: e.Stamped) -> str | None:
             return f"amended: {', '.join(event.changes)}"
         case e.Scored():
             unmet = [name for name, is_met in event.met.items() if not is_met]
-            return f"hidden tests: {len(event.met) - len(unmet)} of {len(event.met)} met " + " ".join(
-                f"(not {name})" for name in unmet
-            )
+            exceptions = " ".join(f"(not {name})" for name in unmet)
+            return f"hidden tests: {len(event.met) - len(unmet)} of {len(event.met)} met {exceptions}"
     return None
 
 
-def _gist(turn: e.TurnEnded) -> str:
+def _reply(turn: e.TurnEnded) -> str:
     parts = turn.message["parts"]
     calls = [f"{p['name']} {next(iter(p['arguments'].values()), '')}" for p in parts if p["type"] == "tool"]
     return "; ".join(calls) or " ".join(part.get("text", "") for part in parts)

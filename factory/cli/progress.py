@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from factory.cli.figures import duration
+from factory.wording import counted, duration
 from factory.world.events import RunEnded, Stamped
 
 
@@ -22,7 +22,8 @@ def run_progress() -> Callable[[Stamped], None] | None:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
         elif time.monotonic() - shown_at > 0.1:
             shown_at = time.monotonic()
-            figures = f"{counts['turn-end']} turns, {counts['mail']} mails, {counts['delivery']} delivered"
+            turns, mails = counted(counts["turn-end"], "turn"), counted(counts["mail"], "mail")
+            figures = f"{turns}, {mails}, {counts['delivery']} delivered"
             print(f"\r\x1b[K{duration(event.t)}: {figures}", end="", file=sys.stderr, flush=True)
 
     return show

@@ -2,8 +2,7 @@ import argparse
 from pathlib import Path
 
 from factory.cli import options
-from factory.cli.figures import shown
-from factory.cli.output import say, say_json
+from factory.cli.output import say, say_json, short_path
 from factory.errors import BadInput
 
 
@@ -29,5 +28,5 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         say_json({"index": str(index)})
     else:
-        say(f"Open {shown(index)}")
+        say(f"Open {short_path(index)}")
     return 0

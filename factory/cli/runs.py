@@ -4,9 +4,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from factory.cli.figures import duration, shown
-from factory.cli.output import complain, say, say_json, table
+from factory.cli.output import complain, say, say_json, short_path, table
 from factory.errors import BadInput
+from factory.wording import duration
 
 MAX_DEPTH = 3
 _FIELDS = ("scenario", "shape", "learning", "mind", "seed", "outcome", "needs", "needs_delivered", "sim_seconds")
@@ -65,7 +65,7 @@ def _entry(path: Path) -> dict[str, Any]:
 
 def _cells(run: dict[str, Any]) -> list[str]:
     return [
-        shown(Path(run["folder"])),
+        short_path(Path(run["folder"])),
         run["started"][:16].replace("T", " "),
         *(str(run[name]) for name in ("scenario", "shape", "learning", "mind", "outcome", "seed")),
         f"{run['needs_delivered']}/{run['needs']}",

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from factory.cli import options
-from factory.cli.figures import shown
-from factory.cli.output import say, say_json, table
+from factory.cli.output import say, say_json, short_path, table
 from factory.errors import BadInput
+from factory.wording import counted, duration
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         options.add_host(command, stored=False)
 
     schema = actions.add_parser("schema", help="print a JSON Schema for editors")
-    schema.add_argument("kind", nargs="?", default="scenario", choices=("scenario", "bank", "profile"))
+    schema.add_argument("kind", nargs="?", default="scenario", choices=("scenario", "bank", "profile", "experiment"))
     schema.set_defaults(action=_schema)
 
 
@@ -53,8 +53,8 @@ def _new(args: argparse.Namespace) -> int:
 
     folder = make_folder(args.folder)
     shutil.copytree(SCENARIOS / "greeter", folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
-    say(f"Wrote {shown(folder)}. Read its scenario.toml, then try:")
-    say(f"  factory scenario check {shown(folder)}\n  factory run {shown(folder)}")
+    say(f"Wrote {short_path(folder)}. Read its scenario.toml, then try:")
+    say(f"  factory scenario check {short_path(folder)}\n  factory run {short_path(folder)}")
     return 0
 
 
@@ -75,7 +75,7 @@ def _check(args: argparse.Namespace) -> int:
     if args.json:
         say_json({"ok": not failed, "claims": [asdict(c) | ({"detail": ""} if c.holds else {}) for c in claims]})
     else:
-        say(f"\n{sum(claim.holds is True for claim in claims)} hold, and {failed} do not.")
+        say(f"\n{counted(sum(claim.holds is True for claim in claims), 'claim')} held, and {failed} did not.")
     return 1 if failed else 0
 
 
@@ -104,8 +104,9 @@ def _from_git(args: argparse.Namespace) -> int:
     say(table(rows, text_columns=3))
     if result.flaky_tests:
         say(f"\nFlaky, and so never counted: {', '.join(result.flaky_tests)}")
-    tests = f"{result.test_runs} test runs took {result.test_seconds:.0f} s"
-    say(f"\n{result.needs} needs from {len(rows)} commits, in {result.seconds:.0f} s, of which {tests}.")
+    made = f"{counted(result.needs, 'need')} from {counted(len(rows), 'commit')}"
+    tests = f"{counted(result.test_runs, 'test run')} took {duration(result.test_seconds)}"
+    say(f"\n{made}, in {duration(result.seconds)}, of which {tests}.")
     if not result.needs:
         say("Nothing was written. If the tests need programs or packages from outside /usr, give --toolchain.")
         return 1

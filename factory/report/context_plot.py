@@ -9,7 +9,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from factory.report.wording import compact, gist
+from factory.wording import compact, gist
 from factory.world import events as e
 
 # Past this many turns of an agent, each column shows its largest context.

@@ -7,7 +7,7 @@ from typing import Any
 from markupsafe import Markup
 
 from factory.report.places import Places
-from factory.report.wording import clock, gist
+from factory.wording import clock, gist
 from factory.world import events as e
 
 _SHOWN_APART = frozenset(("seq", "t", "agent", "sender", "session"))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from factory.report import timeline_svg, wording
+from factory.report.filters import FILTERS
 
 _HERE = Path(__file__).parent
 # Marks that would make a line read in another order than it is written.
@@ -61,5 +61,5 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {**wording.FILTERS, "drawn": timeline_svg.drawn}
+    environment.filters |= FILTERS
     return environment

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from factory.lab.audit.finding import Finding
 from factory.report.places import EVENTS_A_PAGE, Places
-from factory.report.wording import clock, counted, duration, gist
+from factory.wording import clock, counted, duration, gist
 from factory.world import events as e
 from factory.world.ledger import CATEGORIES
 

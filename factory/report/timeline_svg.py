@@ -6,7 +6,7 @@ from html import escape
 from markupsafe import Markup
 
 from factory.report.timeline import Lane, Placed, Timeline
-from factory.report.wording import clock
+from factory.wording import clock
 
 _AXIS_PIXELS = 20
 _ROW_PIXELS = 15

@@ -9,8 +9,8 @@ from markupsafe import Markup
 from factory.lab.audit.finding import Finding
 from factory.lab.summary import of_kind
 from factory.report.places import Stretch
-from factory.report.wording import counted
 from factory.transcript.messages import Message
+from factory.wording import counted
 from factory.world import events as e
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from factory.lab.folder import RunFolder
 from factory.lab.summary import Summary, of_kind
-from factory.report.wording import counted, duration
+from factory.wording import counted, duration
 from factory.world import events as e
 from factory.world.ledger import Ledger
 

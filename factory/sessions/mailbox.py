@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from factory.errors import unknown
+from factory.errors import unknown_to_agent
 from factory.sessions.frame import Member
 from factory.sessions.toolspecs import STATUSES
 from factory.transcript.mail import Mail
@@ -55,9 +55,9 @@ class Mailbox:
         if len(body) > MAX_BODY_CHARACTERS:
             raise MailNotSent(f"the body is longer than {MAX_BODY_CHARACTERS} characters")
         if status and status not in STATUSES:
-            raise MailNotSent(unknown("status", status, STATUSES))
+            raise MailNotSent(unknown_to_agent("status", status, STATUSES))
         if task and task not in tasks:
-            raise MailNotSent(unknown("task", task, tasks))
+            raise MailNotSent(unknown_to_agent("task", task, tasks))
         if status in ("assign", "closed") and self._member.role != "lead":
             raise MailNotSent(f"only the lead may send {status!r}")
         if status in ("assign", "closed") and not task:

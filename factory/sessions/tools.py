@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from factory.errors import BadInput, unknown
+from factory.errors import BadInput, unknown_to_agent
 from factory.memory import forum
 from factory.sessions.frame import Frame, Member
 from factory.sessions.mailbox import Mailbox, MailNotSent
@@ -110,7 +110,7 @@ class Toolbox:
 def _checked_arguments(call: ToolCall, tools: Sequence[Tool]) -> dict[str, str | int]:
     schemas = {tool.name: tool.parameters for tool in tools}
     if call.name not in schemas:
-        raise ToolError(unknown("tool", call.name, schemas))
+        raise ToolError(unknown_to_agent("tool", call.name, schemas))
     if call.malformed is not None:
         raise ToolError("the arguments are not a JSON object")
     properties = schemas[call.name]["properties"]
@@ -118,7 +118,7 @@ def _checked_arguments(call: ToolCall, tools: Sequence[Tool]) -> dict[str, str |
     arguments = {name: value for name, value in call.arguments.items() if value is not None}
     for name, value in arguments.items():
         if name not in properties:
-            raise ToolError(unknown("argument", name, properties))
+            raise ToolError(unknown_to_agent("argument", name, properties))
         if not isinstance(value, str if properties[name]["type"] == "string" else int):
             raise ToolError(f"{name} must be of type {properties[name]['type']}")
     if missing := [name for name in required if name not in arguments]:

@@ -1,4 +1,4 @@
-"""Proves a scenario by playing it straight through: every hidden test, every patch and every hazard."""
+"""Proves a scenario by playing it straight through: every hidden test, patch, hazard and starting skill."""
 
 import shutil
 from collections.abc import Iterator, Sequence
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
+from factory.lab.authoring.starter_skills import faults_by_skill
 from factory.lab.authoring.workbench import Workbench, write_files
 from factory.lab.running import Host, is_bundled
 from factory.lab.scenario import Criterion, Hazard, Need, Scenario
@@ -28,6 +29,8 @@ class Claim:
 
 
 def prove(scenario: Scenario, host: Host, toolchain: Sequence[str] = ()) -> Iterator[Claim]:
+    for skill, faults in faults_by_skill(scenario.folder / "skills").items():
+        yield Claim(str(skill.relative_to(scenario.folder)), "is a well-formed skill", not faults, "; ".join(faults))
     spec = scenario.spec
     settings = scenario.default_settings().changed({"toolchain": toolchain or environments_for(spec.checks)})
     with ExitStack() as cleanup:
@@ -84,35 +87,27 @@ class _Proof:
         before = {name: self._read(name) for name in entry.files}
         right: Files = {}
         for number, variant in enumerate(entry.variants):
-            patch = f"wrong patch {number}" if number else "the right patch"
+            is_right = number == 0
+            patch = "the right patch" if is_right else f"wrong patch {number}"
             files = applied(list(variant.hunks), before)
             if files is None:
                 yield Claim(criterion.id, f"{patch} applies", False, "an edit's `old` does not occur exactly once")
                 continue
-            right = right if number else _with_test(files, entry, variant)
-            mended = applied(entry.hunks_toward(entry.right, files), files) or {}
+            if is_right:
+                right = _with_test(files, entry, variant)
             is_told_apart = entry.variant_in(files) == variant and entry.variant_in(before) is None
-            is_mended = all(right.get(name) == text for name, text in mended.items() if name != entry.test_file)
+            can_be_mended = is_told_apart and _mends_to(right, entry, files)
             advice = "make each edit's `new` text occur nowhere else"
-            yield Claim(
-                criterion.id,
-                f"{patch} can be recognised and mended",
-                is_told_apart and bool(mended) and is_mended,
-                advice,
-            )
+            yield Claim(criterion.id, f"{patch} can be recognised and mended", can_be_mended, advice)
             if criterion.test:
                 is_met = self._met([criterion], files)[criterion.id]
-                verb = "catches" if number else "passes with"
-                output = "" if is_met or number else self._hidden_output(criterion, files)
-                yield Claim(criterion.id, f"its hidden test {verb} {patch}", is_met != bool(number), output[-600:])
+                verb = "passes with" if is_right else "catches"
+                output = self._hidden_output(criterion, files) if is_right and not is_met else ""
+                yield Claim(criterion.id, f"its hidden test {verb} {patch}", is_met == is_right, output[-600:])
             if variant.test and not criterion.tolerates:
                 failure = self._checks(_with_test(files, entry, variant))
-                yield Claim(
-                    criterion.id,
-                    f"the visible test agrees with {patch}",
-                    not entry.is_named_in(failure),
-                    failure[-400:],
-                )
+                agrees = not entry.is_named_in(failure)
+                yield Claim(criterion.id, f"the visible test agrees with {patch}", agrees, failure[-400:])
         write_files(self._project, right)
 
     def _hazard(self, hazard: Hazard) -> Iterator[Claim]:
@@ -155,7 +150,8 @@ class _Proof:
                 for hazard in (hazard for hazard in self._scenario.spec.hazards if hazard.command == check):
                     self._bench.run(hazard.remedy, checkout)
                 outcome = self._bench.run(check, checkout)
-                failures += [outcome.output] * bool(outcome.exit_code)
+                if outcome.exit_code:
+                    failures.append(outcome.output)
         return "\n".join(failures)
 
     def _hidden_output(self, criterion: Criterion, files: Files) -> str:
@@ -185,3 +181,8 @@ class _Proof:
 
 def _with_test(files: Files, entry: Entry, variant: Variant) -> Files:
     return {**files, entry.test_file: variant.test} if entry.test_file and variant.test else files
+
+
+def _mends_to(right: Files, entry: Entry, files: Files) -> bool:
+    mended = applied(entry.hunks_toward(entry.right, files), files) or {}
+    return bool(mended) and all(right.get(name) == text for name, text in mended.items() if name != entry.test_file)

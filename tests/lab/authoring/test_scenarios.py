@@ -20,6 +20,7 @@ from tests.support import scenario_copy
 
 DOCS = Path(__file__).parents[3] / "docs"
 TEXT = (SCENARIOS / "greeter/scenario.toml").read_text()
+SKILL = "---\nname: tidy\ndescription: Use before a commit.\n---\nRun `make tidy`.\n"
 
 
 def edited(folder, file, old, new):
@@ -55,6 +56,33 @@ def test_a_new_scenario_holds(tmp_path):
 def test_each_way_of_breaking_a_scenario_is_caught(host, tmp_path, file, old, new, broken):
     claims = prove(load_scenario(edited(tmp_path, file, old, new)), host)
     assert any(claim.text == broken and claim.holds is False for claim in claims)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "fault"),
+    [
+        ("tidy/SKILL.md", SKILL, ""),
+        ("house/tidy/SKILL.md", "\ufeff" + SKILL.replace("\n", "\r\n"), ""),
+        ("tidy/SKILL.md", "Run `make tidy`.", "must start with"),
+        ("tidy/SKILL.md", SKILL.replace("\n---", ""), "must start with"),
+        ("tidy/SKILL.md", SKILL.replace("Use ", "Use: "), "not valid YAML"),
+        ("tidy/SKILL.md", SKILL.replace("description", "about"), "`description` must"),
+        ("tidy/SKILL.md", SKILL.replace("Use ", "Use " * 300), "1,024 characters"),
+        ("neat/SKILL.md", SKILL, "its folder, 'neat'"),
+        ("Ti dy/SKILL.md", SKILL.replace("name: tidy", "name: Ti dy"), "lower-case"),
+        ("tidy/SKILL.md", SKILL.replace("Run `make tidy`.", ""), "no instructions"),
+        ("tidy/skill.md", SKILL, "named exactly SKILL.md"),
+        ("tidy.md", SKILL, "named exactly SKILL.md"),
+    ],
+    ids=lambda value: value[:16],
+)
+def test_a_starting_skill_must_be_well_formed(host, tmp_path, file, text, fault):
+    path = scenario_copy(tmp_path) / "skills" / file
+    path.parent.mkdir(parents=True)
+    path.write_bytes(text.encode())
+    claim = next(prove(load_scenario(tmp_path / "scenario"), host))
+    assert (claim.text, claim.holds) == ("is a well-formed skill", not fault)
+    assert fault in claim.detail
 
 
 def test_all_the_problems_in_a_file_are_listed_with_their_lines(tmp_path):
@@ -154,11 +182,30 @@ def test_the_published_schemas_are_current(kind):
     assert json.loads((DOCS / "schemas" / f"{kind}.json").read_text()) == schema_of(kind)
 
 
-def test_the_bundled_files_fit_the_schemas():
-    for kind, pattern in (("scenario", "*/scenario.toml"), ("bank", "*/bank/*.toml")):
-        validator = jsonschema.Draft202012Validator(schema_of(kind))
-        for path in SCENARIOS.glob(pattern):
-            validator.validate(tomllib.loads(path.read_text()))
+@pytest.mark.parametrize(
+    ("kind", "pattern"),
+    [("scenario", "*/scenario.toml"), ("bank", "*/bank/*.toml"), ("experiment", "experiments/*.toml")],
+)
+def test_the_bundled_files_fit_the_schema_that_the_command_prints(capsys, kind, pattern):
+    assert main(["scenario", "schema", kind]) == 0
+    validator = jsonschema.Draft202012Validator(json.loads(capsys.readouterr().out))
+    assert {validator.is_valid(tomllib.loads(path.read_text())) for path in SCENARIOS.glob(pattern)} == {True}
+
+
+@pytest.mark.parametrize(
+    ("text", "fits"),
+    [
+        ("factors.profile.slip_rate = [0.1, 0.3]", True),
+        ("factors.told = { no = {}, yes = { lessons = [{ rule = 'Push.' }] } }", True),
+        ("factors.slots = 3", False),
+        ("factors.told.yes.control = 'psychic'", False),
+        ("factors.slots = [1, 2]\nsettings.window_tokens = 'many'", False),
+        ("factors.slots = [1, 2]\nsedes = 3", False),
+        ("seeds = 3", False),
+    ],
+)
+def test_the_schema_of_an_experiment_reaches_into_its_settings_and_levels(text, fits):
+    assert jsonschema.Draft202012Validator(schema_of("experiment")).is_valid(tomllib.loads(text)) == fits
 
 
 def test_every_setting_is_in_the_manual():

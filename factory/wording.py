@@ -1,8 +1,4 @@
-"""Figures and names as pages show them."""
-
-from collections.abc import Callable
-
-from factory.transcript.messages import ToolCall
+"""Times, counts and long texts as a reader sees them, in the terminal and on a page alike."""
 
 
 def clock(seconds: float) -> str:
@@ -30,25 +26,3 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def gist(text: str, length: int = 140) -> str:
     line = " ".join(text[: 4 * length].split())
     return line if len(line) <= length else line[: length - 3] + "..."
-
-
-def call_gist(call: ToolCall) -> str:
-    return gist(str(next(iter(call.arguments.values()), "")), 100)
-
-
-def call_arguments(call: ToolCall) -> str:
-    return call.malformed or "\n".join(f"{name}: {value}" for name, value in call.arguments.items())
-
-
-FILTERS: dict[str, Callable[..., str]] = {
-    "clock": clock,
-    "duration": duration,
-    "compact": compact,
-    "counted": counted,
-    "gist": gist,
-    "call_gist": call_gist,
-    "call_arguments": call_arguments,
-    "grouped": "{:,.0f}".format,
-    "share": "{:.0%}".format,
-    "category": lambda name: name.replace("reorienting", "re-orienting"),
-}
