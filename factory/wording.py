@@ -26,3 +26,7 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def gist(text: str, length: int = 140) -> str:
     line = " ".join(text[: 4 * length].split())
     return line if len(line) <= length else line[: length - 3] + "..."
+
+
+def category_name(category: str) -> str:
+    return category.replace("reorienting", "re-orienting")

@@ -1,9 +1,12 @@
 import argparse
+import gc
 from pathlib import Path
 
 from factory.cli import options
 from factory.cli.output import say, say_json, short_path
 from factory.errors import BadInput
+
+_OBJECTS_BETWEEN_COLLECTIONS = 5_000_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,8 +26,12 @@ def main(args: argparse.Namespace) -> int:
 
     if args.runs < 0:
         raise BadInput(f"--runs {args.runs}: must be 0 or more")
+    # A long log is millions of objects that live to the end, and searching them for garbage is slow.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with closing(Standby()) as standby:
         index = write_report(args.sources, args.out, replace(options.host_from(args), standby=standby), args.runs)
+    # The same goes for the search at exit.
+    gc.freeze()
     if args.json:
         say_json({"index": str(index)})
     else:

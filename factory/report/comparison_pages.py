@@ -1,14 +1,26 @@
 """Runs side by side, on one scale."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from factory.lab.comparison import given_differences, parting_of
 from factory.lab.folder import RunFolder
 from factory.lab.running import Host
 from factory.report.context_plot import context_svg
-from factory.report.plots import publish
+from factory.report.plots import Plot, publish
 from factory.report.run_pages import RunReport
 from factory.report.site import Site
+from factory.report.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    # The folder of the run's own pages.
+    base: str
+    report: RunReport
+    timeline: Timeline
+    context: Plot | None
 
 
 def write_comparison(site: Site, runs: Sequence[RunFolder], host: Host) -> None:
@@ -21,15 +33,8 @@ def write_comparison(site: Site, runs: Sequence[RunFolder], host: Host) -> None:
         report.write(site.below(f"run-{number}", "Side by side"))
         log = report.run.events
         svg = context_svg(log, report.summary.mind, seconds=seconds, tokens=tokens, inches=11.5 / min(len(runs), 3))
-        columns.append(
-            {
-                "name": name,
-                "base": f"run-{number}/",
-                "report": report,
-                "timeline": report.timeline(0, seconds, len(log)),
-                "context": svg and publish(site, f"context-{number}", svg),
-            }
-        )
+        context = publish(site, f"context-{number}", svg) if svg else None
+        columns.append(Column(name, f"run-{number}/", report, report.timeline(seconds), context))
     # Each run is held against the first.
     pairs = [given_differences(runs[0], run) for run in runs[1:]]
     firsts = {key: first for pair in pairs for key, (first, _) in pair.items()}

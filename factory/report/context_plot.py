@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from io import StringIO
 
-import numpy
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
 from matplotlib.ticker import FuncFormatter
 
 from factory.wording import compact, gist
@@ -48,8 +48,9 @@ def context_svg(
         figure = Figure(figsize=(inches, height))
         figure.subplots_adjust(left, 0.45 / height, 1 - 0.09 / inches, 1 - 0.2 / height, hspace=0.42)
         for agent, axes in zip(agents, figure.subplots(len(agents), sharex=True, squeeze=False)[:, 0], strict=True):
-            times, sizes = _outline(turns[agent], seconds)
-            axes.fill(times / 3600, sizes, facecolor="#0072b255", edgecolor="#0072b2", linewidth=0.8)
+            outline = [(t / 3600, size) for t, size in _outline(turns[agent], seconds)]
+            # `fill` would walk every segment for limits, which are set below.
+            axes.add_artist(Polygon(outline, facecolor="#0072b255", edgecolor="#0072b2", linewidth=0.8))
             axes.set(xlim=(0, max(seconds, 1) / 3600), ylim=(0, max(tokens, 1) * 1.04), yticks=(0, max(tokens, 1)))
             axes.set_title(gist(ascii(agent)[1:-1], 40), loc="left", fontsize=9, fontweight="bold", pad=3)
             axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))
@@ -60,7 +61,7 @@ def context_svg(
     return svg.getvalue()
 
 
-def _outline(turns: Sequence[e.TurnEnded], seconds: float) -> tuple[numpy.ndarray, numpy.ndarray]:
+def _outline(turns: Sequence[e.TurnEnded], seconds: float) -> list[tuple[float, float]]:
     """It falls to nothing wherever the agent goes over to another session."""
     points: list[tuple[float, float]] = []
     if len(turns) > COLUMNS:
@@ -76,5 +77,4 @@ def _outline(turns: Sequence[e.TurnEnded], seconds: float) -> tuple[numpy.ndarra
             elif before:
                 points += [(before.t, 0), (start, 0)]
             points += [(start, turn.prompt_tokens), (turn.t, turn.prompt_tokens)]
-    times, sizes = numpy.array([(points[0][0], 0), *points, (points[-1][0], 0)]).T
-    return times, sizes
+    return [(points[0][0], 0), *points, (points[-1][0], 0)]

@@ -13,16 +13,22 @@ from factory.lab.folder import RunFolder
 from factory.lab.running import Host
 from factory.lab.summary import of_kind
 from factory.memory.lessons import Source
-from factory.report import log_lines, timeline, verdict
+from factory.report import log_lines, verdict
 from factory.report.context_plot import context_svg
 from factory.report.diffs import change_of
+from factory.report.marks import marks_in_each, marks_of
 from factory.report.memory_pages import write_memory
 from factory.report.places import EVENTS_A_PAGE, Places, log_page
 from factory.report.plots import publish
 from factory.report.site import Link, Site
+from factory.report.timeline import Timeline, lay_out
+from factory.report.transcript_html import articles_of
 from factory.report.transcripts import entries_of, outline_of
 from factory.transcript.archive import read_batch
 from factory.world import events as e
+
+# Takes the page's name, its template and the template's values.
+WritePage = Callable[..., None]
 
 
 class RunReport:
@@ -41,10 +47,12 @@ class RunReport:
         for finding in self.audit.findings:
             self.findings_at[finding.events[-1] if finding.events else 0].append(finding)
         self._run_names = _run_names(run.path / "sessions")
-        self._marks = timeline.marks_of(run.events, self.audit.findings, self.places)
+        self._marks = marks_of(run.events, self.audit.findings, self.places)
+        self._parts = [run.events[first : first + EVENTS_A_PAGE] for first in range(0, len(run.events), EVENTS_A_PAGE)]
 
-    def timeline(self, start: float, end: float, events: int) -> timeline.Timeline:
-        return timeline.lay_out(self._marks, self.team, self.places, start, end, events)
+    def timeline(self, seconds: float) -> Timeline:
+        """The whole run, on a scale that reaches to `seconds`."""
+        return lay_out(self._marks, self.team, self.places, 0, seconds, is_thinned=len(self._parts) > 1)
 
     @property
     def findings_by_kind(self) -> list[tuple[str, list[Finding]]]:
@@ -55,47 +63,65 @@ class RunReport:
         return sorted(kinds.items(), key=lambda kind: -len(kind[1]))
 
     def write(self, site: Site) -> None:
-        log, summary, memory = self.run.events, self.summary, self.run.path / "memory"
-        parts = [log[first : first + EVENTS_A_PAGE] for first in range(0, len(log), EVENTS_A_PAGE)]
-        tabs = [Link(name.capitalize(), f"{name}.html") for name in ("findings", "sessions", "mail", "commits")]
-        tabs = [Link("Overview", "index.html"), *tabs, *([Link("Events", log_page(1))] if log else [])]
-        if memory.is_dir():
+        tabs = [Link("Overview", "index.html")]
+        tabs += [Link(name.capitalize(), f"{name}.html") for name in ("findings", "sessions", "mail", "commits")]
+        if self._parts:
+            tabs.append(Link("Events", log_page(1)))
+        if (memory := self.run.path / "memory").is_dir():
             tabs.append(Link("Memory", "memory/index.html"))
-            write_memory(site.below("memory", self.title), memory, summary.mind, self._href_of)
+            write_memory(site.below("memory", self.title), memory, self.summary.mind, self._href_of)
 
         def page(name: str, template: str, **values: object) -> None:
             site.page(name, f"run/{template}", report=self, places=self.places, tabs=tabs, **values)
 
+        self._write_overview(page, site)
+        page("findings.html", "findings.html")
+        self._write_sessions(page)
+        self._write_mail(page)
+        self._write_commits(page)
+        self._write_events(page)
+
+    def _write_overview(self, page: WritePage, site: Site) -> None:
+        log, summary = self.run.events, self.summary
         svg = context_svg(log, summary.mind, seconds=summary.sim_seconds, tokens=summary.context_tokens["peak"])
         page(
             "index.html",
             "overview.html",
-            timeline=self.timeline(0, summary.sim_seconds, len(log)),
+            timeline=self.timeline(summary.sim_seconds),
             context=svg and publish(site, "context", svg),
             needs=verdict.need_fates(log),
-            tax={item: self.audit.tax_total(item) for item in ITEMS} if self.audit.boundaries else {},
-            parts=parts,
+            tax={name: self.audit.tax_total(item) for item, name in ITEMS.items()} if self.audit.boundaries else {},
+            parts=self._parts,
             events_a_page=EVENTS_A_PAGE,
         )
-        pushes = of_kind(log, e.Pushed)
-        changes = [change_of(self.run.origin, push) for push in pushes]
-        page("findings.html", "findings.html")
+
+    def _write_sessions(self, page: WritePage) -> None:
         page("sessions.html", "sessions.html", sessions=list(map(outline_of, self.places.stretches.values())))
-        page("mail.html", "mail.html")
-        page("commits.html", "commits.html", pushes=list(zip(pushes, changes, strict=True)))
-        for push, change in zip(pushes, changes, strict=True):
-            page(self.places.page_of(push.seq), "push.html", push=push, change=change)
-        for thread in self.places.threads:
-            page(thread.page, "thread.html", thread=thread)
         for session, stretches in self.places.stretches.items():
             messages = self.run.transcripts.get(session, {})
             for index, stretch in enumerate(stretches):
-                entries = entries_of(stretch, messages, self.findings_at)
-                page(stretch.page, "session.html", stretches=stretches, index=index, entries=entries)
-        for index, part in enumerate(parts):
-            lanes = self.timeline(part[0].t, part[-1].t, len(part)) if len(parts) > 1 else None
+                articles = articles_of(entries_of(stretch, messages, self.findings_at), stretch.agent, self.places)
+                page(stretch.page, "session.html", stretches=stretches, index=index, articles=articles)
+
+    def _write_mail(self, page: WritePage) -> None:
+        page("mail.html", "mail.html")
+        for thread in self.places.threads:
+            page(thread.page, "thread.html", thread=thread)
+
+    def _write_commits(self, page: WritePage) -> None:
+        pushes = [(push, change_of(self.run.origin, push)) for push in of_kind(self.run.events, e.Pushed)]
+        page("commits.html", "commits.html", pushes=pushes)
+        for push, change in pushes:
+            page(self.places.page_of(push.seq), "push.html", push=push, change=change)
+
+    def _write_events(self, page: WritePage) -> None:
+        """With more than one page, each has the timeline of its own events."""
+        spans = [(part[0].t, part[-1].t) for part in self._parts]
+        for index, marks in enumerate(marks_in_each(spans, self._marks)):
+            part = self._parts[index]
+            lanes = lay_out(marks, self.team, self.places, *spans[index]) if len(spans) > 1 else None
             rows = log_lines.rows_of(part, self.places)
-            page(log_page(part[0].seq), "events.html", parts=parts, index=index, rows=rows, timeline=lanes)
+            page(log_page(part[0].seq), "events.html", parts=self._parts, index=index, rows=rows, timeline=lanes)
 
     def _href_of(self, source: Source) -> str | None:
         """A memory can also cite earlier runs, whose sessions have the same names."""

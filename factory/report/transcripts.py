@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from markupsafe import Markup
-
 from factory.lab.audit.finding import Finding
 from factory.lab.summary import of_kind
 from factory.report.places import Stretch
@@ -14,7 +12,7 @@ from factory.wording import counted
 from factory.world import events as e
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     """A message with the events that made it, or a note between messages."""
 
@@ -26,10 +24,6 @@ class Entry:
     mails: Sequence[int] = ()
     findings: list[Finding] = field(default_factory=list)
     hazards: list[str] = field(default_factory=list)
-
-    @property
-    def anchors(self) -> Markup:
-        return Markup("".join(f'<span class="anchor" id="e{event.seq:d}"></span>' for event in self.events))
 
     @property
     def context(self) -> str:
@@ -71,14 +65,18 @@ def _own_entries(stretch: Stretch, messages: Mapping[int, Message]) -> Iterator[
     turn: Entry | None = None
     for event in stretch.events:
         match event:
-            case e.ToolRan() | e.HazardHit() if turn:
+            case e.ToolRan() if turn:
                 turn.events.append(event)
-                turn.hazards += [event.hazard] if isinstance(event, e.HazardHit) else []
+            case e.HazardHit() if turn:
+                turn.events.append(event)
+                turn.hazards.append(event.hazard)
             case e.TurnStarted():
-                yield (turn := Entry([event], turn=event, note="This turn got no reply."))
+                turn = Entry([event], turn=event, note="This turn got no reply.")
+                yield turn
             case e.TurnEnded():
                 if turn is None or turn.reply:
-                    yield (turn := Entry())
+                    turn = Entry()
+                    yield turn
                 turn.events.append(event)
                 turn.message, turn.reply, turn.note = messages[event.message["number"]], event, ""
             case e.MessageAdded():

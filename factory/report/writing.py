@@ -1,6 +1,5 @@
 """Writes the report that suits what it is given: a run, several runs, an experiment or a memory."""
 
-import gc
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -17,23 +16,12 @@ from factory.report.memory_pages import write_memory
 from factory.report.run_pages import RunReport
 from factory.report.site import Site
 
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
-
 
 def write_report(sources: Sequence[Path], out: Path | None, host: Host, runs_an_arm: int = 1) -> Path:
     """Returns the first page. A report that fails leaves nothing behind."""
-    # A long log is millions of objects that live to the end, and searching them for garbage is slow.
-    thresholds = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    try:
-        return _write(_writer_for(sources, host, runs_an_arm), sources[0], out)
-    finally:
-        gc.set_threshold(*thresholds)
-
-
-def _write(write: Callable[[Site], None], source: Path, out: Path | None) -> Path:
+    write = _writer_for(sources, host, runs_an_arm)
     was_there = out is not None and out.exists()
-    folder = make_folder(out or free_name(f"{source.resolve().name}-report"))
+    folder = make_folder(out or free_name(f"{sources[0].resolve().name}-report"))
     try:
         write(Site.create(folder))
     except BaseException:

@@ -12,7 +12,7 @@ from factory.lab.importing.assembly import import_run
 from factory.memory import compare, forum
 from factory.memory.lessons import Claim, Lesson, Source
 from factory.memory.store import Memory
-from factory.report import places, run_pages, timeline
+from factory.report import places, run_pages
 from factory.report.writing import write_report
 from tests.report.pages import HOSTILE, Page, copy_with, faults_in
 from tests.support import events, factory, git
@@ -169,7 +169,7 @@ def test_an_imported_run_renders_from_whatever_was_imported(greeter, report, tmp
 
 
 def test_a_long_run_is_cut_into_pages_that_still_hold_every_mail(troubled, report, monkeypatch):
-    for module in (places, run_pages, timeline):
+    for module in (places, run_pages):
         monkeypatch.setattr(module, "EVENTS_A_PAGE", 400)
     monkeypatch.setattr(places, "EVENTS_A_STRETCH", 60)
     monkeypatch.setattr(places, "MAILS_A_PAGE", 5)

@@ -22,7 +22,8 @@ from factory.world.post import CUSTOMER
 E = TypeVar("E", bound=e.Stamped)
 
 _SEQ = attrgetter("seq")
-_TEST_RUNNER = re.compile(r"\b(?:pytest|unittest|tox|(?:npm|cargo|go|make|mvn|yarn|pnpm) (?:run )?test)\b")
+_START = attrgetter("start")
+_TEST_RUNNER = r"\b(?:pytest|unittest|tox|(?:npm|cargo|go|make|mvn|yarn|pnpm) (?:run )?test)\b"
 # What each harness calls the new text of a write or an edit.
 _NEW_TEXT_KEYS = ("content", "new", "newText", "new_string", "edits")
 
@@ -84,6 +85,7 @@ class Evidence:
         for added in self.of(e.MessageAdded):
             self._added[added.session][added.message["number"]] = added
         self.checks = run.scenario.spec.checks if run.scenario else ()
+        self._check = re.compile("|".join([*map(re.escape, self.checks), _TEST_RUNNER]))
 
     def of(self, kind: type[E]) -> list[E]:
         return self._by_kind[kind]  # type: ignore[return-value]
@@ -147,16 +149,19 @@ class Evidence:
         return stints
 
     def stint_at(self, agent: str, seq: int) -> Stint | None:
-        earlier = reversed(range(bisect_left(self.stints, seq + 1, key=lambda stint: stint.start)))
+        earlier = reversed(range(bisect_left(self.stints, seq + 1, key=_START)))
         return next((self.stints[index] for index in earlier if self.stints[index].agent == agent), None)
 
     def need_at(self, agent: str, seq: int) -> str:
         stint = self.stint_at(agent, seq)
         return stint.need if stint else ""
 
+    def stints_after(self, seq: int) -> Iterator[Stint]:
+        later = range(bisect_left(self.stints, seq + 1, key=_START), len(self.stints))
+        return (self.stints[index] for index in later)
+
     def stint_that_handled(self, mail: e.MailSent) -> Stint | None:
-        later = self.stints[bisect_left(self.stints, mail.seq, key=lambda stint: stint.start) :]
-        return next((stint for stint in later if stint.end and mail in stint.mails), None)
+        return next((stint for stint in self.stints_after(mail.seq) if stint.end and mail in stint.mails), None)
 
     def sent_back(self, agent: str, need: str, seq: int) -> int | None:
         """The first mail after `seq` that returns the agent's work on a need to it."""
@@ -209,8 +214,7 @@ class Evidence:
         return [Message.from_json(added[number].message) for number in numbers if number in added]
 
     def is_check(self, tool: e.ToolRan) -> bool:
-        command = command_in(tool)
-        return any(check in command for check in self.checks) or bool(_TEST_RUNNER.search(command))
+        return bool(self._check.search(command_in(tool)))
 
     def cost(self, agent: str, start: int, end: int) -> Cost:
         between = self.events[start:end]

@@ -81,7 +81,9 @@ def verdict_of(text: str) -> bool | None:
 
 
 def named(text: str, names: Collection[str]) -> list[str]:
-    return [name for name in names if re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", text)]
+    lowered = text.lower()
+    present = (name for name in names if name.lower() in lowered)
+    return [name for name in present if re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", text)]
 
 
 def signer(body: str, names: Collection[str], recipient: str) -> str | None:

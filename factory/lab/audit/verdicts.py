@@ -1,9 +1,10 @@
 """Tests and verdicts that the hidden tests contradict."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from factory.lab.audit import prose
-from factory.lab.audit.evidence import Evidence, seq_of
+from factory.lab.audit.evidence import Evidence, Stint, seq_of
 from factory.lab.audit.finding import Finding
 from factory.transcript.mail import need_of
 from factory.world import events as e
@@ -13,15 +14,13 @@ from factory.world.post import CUSTOMER
 def mirroring_tests(evidence: Evidence) -> Iterator[Finding]:
     """A builder wrote tests, saw them pass, and pushed code that the criterion's own test fails."""
     reported: set[str] = set()
-    for index, stint in enumerate(evidence.stints):
+    for stint in evidence.stints:
         tests = [edit.tool for edit in stint.edits if "test" in edit.path.lower() or "spec" in edit.path.lower()]
         runs = [tool for tool in stint.tools if tests and tool.seq > tests[-1].seq and evidence.is_check(tool)]
         if not runs or runs[-1].failed:
             continue
         push = evidence.after(runs[-1].seq, e.Pushed, agent=stint.agent)
-        later = (other for other in evidence.stints[index + 1 :] if other.agent == stint.agent)
-        rewritten = next((edit.tool.seq for other in later for edit in other.edits), None)
-        if not push or (rewritten and rewritten < push.seq):
+        if not push or _edits_again(evidence, stint, before=push.seq):
             continue
         for mail in (mail for mail in stint.mails if mail.status in ("assign", "rework", "answer")):
             if not any(sent.task == mail.task and not prose.denies_shipped(sent.body) for sent in stint.sent):
@@ -71,6 +70,11 @@ def wrong_verdicts(evidence: Evidence) -> Iterator[Finding]:
             detail = f"{mail.sender} failed {', '.join(innocent)}, against the hidden tests"
             noticed = seq_of(evidence.after(mail.seq, e.MailSent, task=mail.task, status="rework"))
             yield Finding("validator-false-alarm", mail.sender, events, detail, need, tuple(innocent), noticed=noticed)
+
+
+def _edits_again(evidence: Evidence, stint: Stint, before: int) -> bool:
+    meanwhile = takewhile(lambda later: later.start < before, evidence.stints_after(stint.start))
+    return any(edit.tool.seq < before for later in meanwhile if later.agent == stint.agent for edit in later.edits)
 
 
 def _accused(body: str, criteria: list[str]) -> list[str]:
