@@ -1,32 +1,61 @@
-"""How long `shapes` takes, whether memory grows with the runs, and how often A/A raises a false alarm.
+"""How long `shapes` takes, whether time or memory grow with the runs, and how often A/A raises a false alarm.
 
-Usage: python benchmarks/experiment.py [SEEDS]. With fewer than 30 seeds, the time is scaled up to 30.
+Usage: python -m benchmarks.experiment [SEEDS]. With fewer than 30 seeds, the time is scaled up to 30.
 """
 
+import json
 import os
 import random
 import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
-from factory.lab.experiment.results import read_rows
+from factory.lab.experiment.rows import read_rows
 from factory.lab.experiment.statistics import ALPHA, Sample
 
 SPLITS = 2_000
 
 
-def _experiment(name: str, seeds: int, workers: int, out: Path) -> tuple[float, float]:
-    """Seconds, and the peak megabytes of the largest process."""
-    command = [sys.executable, "-m", "factory", "experiment", name, f"--seeds={seeds}", f"--workers={workers}"]
-    environment = os.environ | {"FACTORY_CACHE": f"{out}-cache"}
-    started = time.monotonic()
-    process = subprocess.Popen([*command, f"--out={out}"], stdout=subprocess.DEVNULL, env=environment)
+@dataclass(frozen=True)
+class Spent:
+    seconds: float
+    cpu_seconds: float
+    # Of the largest process.
+    peak_megabytes: float
+
+
+def _factory(*arguments: str, cache: Path) -> Spent:
+    environment, started = os.environ | {"FACTORY_CACHE": str(cache)}, time.monotonic()
+    command = [sys.executable, "-m", "factory", *arguments]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise SystemExit(f"the experiment {name} failed")
-    return time.monotonic() - started, usage.ru_maxrss / 1024
+        raise SystemExit(f"factory {' '.join(arguments)} failed")
+    return Spent(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def _experiment(name: str, seeds: int, workers: int, out: Path) -> Spent:
+    options = (f"--seeds={seeds}", f"--workers={workers}", f"--out={out}")
+    return _factory("experiment", name, *options, cache=Path(f"{out}-cache"))
+
+
+def _bookkeeping(finished: Path, runs: int) -> tuple[str, str, str]:
+    """Resume, statistics and report, on a journal that repeats a real one's lines under further seeds."""
+    by_recipe: dict[str, list[dict[str, object]]] = {}
+    for trial in map(json.loads, (finished / "shapes.trials.jsonl").read_text().splitlines()):
+        by_recipe.setdefault(trial["key"].partition("-")[0], []).append(trial)
+    seeds, out = runs // len(by_recipe), finished.with_name(f"shapes-{runs}")
+    out.mkdir()
+    with (out / "shapes.trials.jsonl").open("w") as journal:
+        for recipe, trials in by_recipe.items():
+            for seed in range(1, seeds + 1):
+                print(json.dumps(trials[seed % len(trials)] | {"key": f"{recipe}-{seed}"}), file=journal)
+    resumed = _experiment("shapes", seeds, 1, out).cpu_seconds
+    report = _factory("report", str(out), f"--out={out}-report", cache=Path(f"{out}-cache")).cpu_seconds
+    return f"Resume and statistics of {runs:,} runs; their report", f"{resumed:.1f} s; {report:.1f} s", "linear"
 
 
 def _false_alarms(folder: Path) -> float:
@@ -38,7 +67,7 @@ def _false_alarms(folder: Path) -> float:
 
 
 def _engine(folder: Path) -> list[tuple[str, str, str]]:
-    few, many = (_experiment("a-a", seeds, 1, folder / f"a-a-{seeds}")[1] for seeds in (10, 50))
+    few, many = (_experiment("a-a", seeds, 1, folder / f"a-a-{seeds}").peak_megabytes for seeds in (10, 50))
     return [
         ("Peak memory of an experiment, 20 runs and 100", f"{few:.0f} MB, {many:.0f} MB", "flat"),
         (f"False alarms in {SPLITS:,} A/A splits of those runs", f"{_false_alarms(folder / 'a-a-50'):.1%}", "about 5%"),
@@ -47,10 +76,12 @@ def _engine(folder: Path) -> list[tuple[str, str, str]]:
 
 def measure(seeds: int = 3) -> list[tuple[str, str, str]]:
     with tempfile.TemporaryDirectory() as scratch:
-        seconds, _ = _experiment("shapes", seeds, 2, Path(scratch, "shapes"))
+        shapes = Path(scratch, "shapes")
+        seconds = _experiment("shapes", seeds, 2, shapes).seconds
         how = "" if seeds == 30 else f", scaled from {seeds}"
         return [
             (f"`shapes`, 30 seeds an arm on two workers{how}", f"{seconds * 30 / seeds / 60:.1f} min", "15 min"),
+            *(_bookkeeping(shapes, runs) for runs in (1_000, 10_000)),
             *_engine(Path(scratch)),
         ]
 

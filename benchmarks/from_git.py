@@ -16,7 +16,8 @@ def measure() -> list[tuple[str, str, str]]:
         for n in range(COMMITS + 1):
             with (repo / "calc.py").open("a") as code, (repo / "test_calc.py").open("a") as tests:
                 code.write(f"def plus_{n}(x):\n    return x + {n}\n")
-                tests.write("import unittest, calc\nclass Test(unittest.TestCase):\n" * (n == 0))
+                if n == 0:
+                    tests.write("import unittest, calc\nclass Test(unittest.TestCase):\n")
                 tests.write(f"    def test_{n}(self):\n        assert calc.plus_{n}(1) == {n + 1}\n")
             git(repo, "add", "-A")
             git(repo, "commit", "-m", f"Add plus_{n}")

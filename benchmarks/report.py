@@ -5,6 +5,7 @@ Writing is timed in CPU seconds, so that other work on the machine does not coun
 """
 
 import json
+import math
 import re
 import resource
 import shutil
@@ -28,7 +29,7 @@ NODES = 5_000
 def lengthen(folder: Path, events: int) -> None:
     log = folder / "events.jsonl"
     first, *middle, score, end = map(json.loads, log.read_text().splitlines())
-    mails, laps = sum(event["kind"] == "mail" for event in middle), -(-events // len(middle))
+    mails, laps = sum(event["kind"] == "mail" for event in middle), math.ceil(events / len(middle))
     longer = [first]
     for lap in range(laps):
         for event in map(dict, middle):

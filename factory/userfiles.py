@@ -91,10 +91,12 @@ def validate(table: object, model: type[R], source: str, text: str = "") -> R:
 
 def placed(problem: str, *paths: Path) -> str:
     """A problem that was found after parsing, with the file and line that hold the name which it quotes."""
-    for name in re.findall(r"'([^'\n]+)'", problem.partition("did you mean")[0])[-1:]:
+    if quoted := re.findall(r"'([^'\n]+)'", problem.partition("did you mean")[0]):
+        outside_comments = re.compile(rf"(?im)^[^#\n]*?(?<![\w-]){re.escape(quoted[-1])}(?![\w-])")
         for path in paths:
-            if found := re.search(rf"(?im)^[^#\n]*?(?<![\w-]){re.escape(name)}(?![\w-])", text := read_text(path)):
-                return f"{path}:{text.count(chr(10), 0, found.end()) + 1}: {problem}"
+            text = read_text(path)
+            if found := outside_comments.search(text):
+                return f"{path}:{_line_at(text, found.end())}: {problem}"
     return f"{paths[0]}: {problem}"
 
 
@@ -191,4 +193,8 @@ def _line_of(location: Sequence[int | str], text: str) -> int | None:
             matches = headers[following:] or matches
         if matches:
             position, found = matches[0].end(1), True
-    return text.count("\n", 0, position) + 1 if found else None
+    return _line_at(text, position) if found else None
+
+
+def _line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1

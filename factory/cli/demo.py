@@ -25,15 +25,10 @@ def main(args: argparse.Namespace) -> int:
     out = make_folder(args.out or free_name("demo"))
     with closing(Standby()) as standby:
         host = Host(standby=standby)
-        runs = [
-            start(
-                args.scenario,
-                {"shape": shape, "seed": args.seed},
-                out / shape,
-                host=replace(host, on_event=run_progress()),
-            )
-            for shape in SHAPES
-        ]
+        runs = []
+        for shape in SHAPES:
+            watched = replace(host, on_event=run_progress())
+            runs.append(start(args.scenario, {"shape": shape, "seed": args.seed}, out / shape, host=watched))
         first = runs[0].summary
         say(f"{first.scenario}, seed {first.seed}, learning: {first.learning}, mind: {first.mind}\n")
         say(side_by_side([run.summary for run in runs], list(SHAPES)))

@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 
+from factory.cli import options
 from factory.cli.output import say, say_json, table
 from factory.minds import llama
 from factory.minds.spec import FORMS, build_mind, parse_spec
@@ -28,7 +29,7 @@ class Check:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--mind", metavar="SPEC", help=f"also make one short call to this mind: {FORMS}")
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
+    options.add_json(parser)
 
 
 def main(args: argparse.Namespace) -> int:

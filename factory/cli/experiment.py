@@ -7,16 +7,11 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from factory.cli.output import say, say_json, table
+from factory.cli import options
+from factory.cli.output import say, say_json
 from factory.errors import BadInput
-from factory.lab.experiment.metrics import shown
-from factory.lab.experiment.results import Contrast, Results
 from factory.lab.experiment.spec import bundled_names
 from factory.settings import parse_assignment
-from factory.wording import duration
-
-MAX_CONTRASTS_SHOWN = 60
-MAX_METRICS_SHOWN = 6
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,12 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="estimate the cost, and write nothing")
     parser.add_argument("--no-sandbox", action="store_true", help="run commands with your own rights")
     parser.add_argument("--trust", action="store_true", help="allow the Python files of the run given with --from")
-    parser.add_argument("--json", action="store_true")
+    options.add_json(parser)
 
 
 def main(args: argparse.Namespace) -> int:
-    from factory.lab.experiment.conducting import Means, conduct, estimate, planned
-    from factory.lab.experiment.plan import Overrides
+    from factory.cli.experiment_text import cost_text, sections_of
+    from factory.lab.experiment.conducting import Means, conduct
+    from factory.lab.experiment.estimating import estimate
+    from factory.lab.experiment.planning import Overrides, planned
     from factory.lab.experiment.trial import Permissions
 
     if args.workers is not None and args.workers < 1:
@@ -52,19 +49,17 @@ def main(args: argparse.Namespace) -> int:
     with planned(args.experiment, Overrides(file, settings, args.profiles)) as plan:
         if args.dry_run:
             cost = estimate(plan, permissions)
-            text = (
-                f"{cost.runs:,} runs in {cost.arms} arms (mind: {cost.mind}), scaled up from the simulated mind:\n"
-                f"  {duration(cost.core_seconds)} of one core, and {cost.disk_bytes / 1e6:,.0f} MB of disk\n"
-                f"  with a real model, {cost.tokens:,} tokens and {duration(cost.model_seconds)} at the set rates"
-            )
-            say_json(asdict(cost)) if args.json else say(text)
+            if args.json:
+                say_json(asdict(cost))
+            else:
+                say(cost_text(cost))
             return 0
         with _progress_bar() as on_progress:
             results = conduct(plan, args.out, Means(args.workers, args.scheduler, permissions, on_progress))
     if args.json:
         say_json(results.model_dump(mode="json"))
     else:
-        say("\n\n".join([*_sections(results), f"Everything is in {args.out}: experiment.json and results.csv."]))
+        say("\n\n".join([*sections_of(results), f"Everything is in {args.out}: experiment.json and results.csv."]))
     return 0
 
 
@@ -78,44 +73,3 @@ def _progress_bar() -> Iterator[Callable[[int, int, int], None]]:
     with Progress(*columns, console=console, transient=True, disable=console.quiet, redirect_stdout=False) as bar:
         task = bar.add_task("", total=None, failed=0)
         yield lambda done, total, failed: bar.update(task, completed=done, total=total, failed=failed)
-
-
-def _sections(results: Results) -> Iterator[str]:
-    counts = f"{results.runs} runs, {results.failed} failed; {len(results.seeds)} seeds an arm"
-    yield f"{results.question}\nMind: {results.mind}. Scenario: {', '.join(results.scenarios)}. {counts}."
-    yield "\n".join(f"{h.contrast.sentence}\n  {h.trust}" for h in results.headlines) or results.answer
-    metrics = {name: results.metrics[name] for name in results.compared[:MAX_METRICS_SHOWN]}
-    rows = [
-        [
-            arm.name + " (control)" * bool(arm.control),
-            str(arm.failed),
-            *(shown(arm.means[name].mean, metric) for name, metric in metrics.items()),
-        ]
-        for arm in results.arms
-    ]
-    yield table([["arm", "failed", *(metric.label for metric in metrics.values())], *rows])
-    is_many = len(results.contrasts) > MAX_CONTRASTS_SHOWN
-    contrasts = [c for c in results.contrasts if c.detectable or not is_many][:MAX_CONTRASTS_SHOWN]
-    if contrasts:
-        header = ["metric", "a", "b", "a - b", "95% interval", "effect", "after correction"]
-        yield table([header, *(_row(contrast, results) for contrast in contrasts)], text_columns=3)
-    if is_many:
-        detectable = sum(contrast.detectable for contrast in results.contrasts)
-        yield f"Of {len(results.contrasts)} contrasts, {detectable} are detectable, and {len(contrasts)} are shown."
-    if results.warnings:
-        yield "\n".join(results.warnings)
-
-
-def _row(contrast: Contrast, results: Results) -> list[str]:
-    metric = results.metrics[contrast.metric]
-    difference, low, high = (shown(v, metric, is_difference=True) for v in (contrast.difference, *contrast.ci95))
-    settle = f" (needs {contrast.seeds_to_settle:,} seeds)" if contrast.seeds_to_settle else ""
-    return [
-        metric.label,
-        contrast.a,
-        contrast.b,
-        difference,
-        f"{low} to {high}",
-        "" if contrast.effect_size is None else f"{contrast.effect_size:+.2f}",
-        f"p = {contrast.p_corrected:.2g}" if contrast.detectable else f"no detectable difference{settle}",
-    ]

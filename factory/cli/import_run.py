@@ -1,6 +1,7 @@
 import argparse
 from pathlib import Path
 
+from factory.cli import options
 from factory.cli.output import say, say_json, short_path
 from factory.errors import BadInput
 
@@ -12,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--repo", type=Path, metavar="DIR", help="the repository that the team pushed to; it is only read")
     add("--role", action="append", default=[], metavar="NAME=ROLE", help="where an agent's name does not tell")
     add("--out", type=Path, required=True, metavar="RUN", help="a new folder")
-    add("--json", action="store_true", help="print one JSON document")
+    options.add_json(parser)
 
 
 def main(args: argparse.Namespace) -> int:

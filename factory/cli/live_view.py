@@ -1,5 +1,6 @@
 """A live run as one screen: what each agent is doing, the learner's backlog, and the latest lines."""
 
+import math
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -70,7 +71,8 @@ class TeamState:
             case e.TurnQueued():
                 agent.doing = "queued"
             case e.TurnStarted():
-                agent.doing, agent.session = "thinking" if event.purpose == "work" else event.purpose, event.session
+                agent.doing = "thinking" if event.purpose == "work" else event.purpose
+                agent.session = event.session
             case e.TurnEnded():
                 calls = any(part["type"] == "tool" for part in event.message["parts"])
                 agent.doing = "using tools" if calls and event.category in ("work", "reorienting") else "idle"
@@ -80,7 +82,8 @@ class TeamState:
             case e.Committed() if self.has_learner:
                 self.backlog.add(event.batch)
             case e.SessionEnded() if event.session == agent.session:
-                agent.doing, agent.session, agent.context_tokens = "left" if agent.doing == "left" else "idle", "", 0
+                agent.doing = "left" if agent.doing == "left" else "idle"
+                agent.session, agent.context_tokens = "", 0
 
 
 class LiveView:
@@ -109,7 +112,7 @@ class LiveView:
         return Group(_line(head, "bold"), "", table, "", *lines)
 
     def _bar(self, agent: AgentState) -> Text:
-        full = min(-(-_BAR_CELLS * agent.context_tokens // self._window_tokens), _BAR_CELLS)
+        full = min(math.ceil(_BAR_CELLS * agent.context_tokens / self._window_tokens), _BAR_CELLS)
         used, free = "#." if self._console.options.ascii_only else "█░"
         return Text.assemble((used * full, "blue"), (free * (_BAR_CELLS - full), "dim"), f" {agent.context_tokens:>7,}")
 

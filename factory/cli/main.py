@@ -35,6 +35,7 @@ COMMANDS = {
     "doctor": "say what this machine lacks and how to get it",
 }
 _STORE_THEIR_ARGUMENTS = ("run", "fork", "mail", "import", "scenario")
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -72,8 +73,8 @@ def _dispatch(argv: list[str]) -> int:
         print(f"factory {version('factory-sim')}")
         return 0
     name, *rest = argv
-    for word in (word for word in rest if re.search("[\udc80-\udcff]", word) and name in _STORE_THEIR_ARGUMENTS):
-        raise BadInput(f"the argument {word!r} is not UTF-8 text")
+    if name in _STORE_THEIR_ARGUMENTS and (garbled := list(filter(_UNDECODED_BYTE.search, rest))):
+        raise BadInput(f"the argument {garbled[0]!r} is not UTF-8 text")
     if name not in COMMANDS:
         raise BadInput(unknown("command", name, COMMANDS))
     command = import_module(f"factory.cli.{'import_run' if name == 'import' else name.replace('-', '_')}")

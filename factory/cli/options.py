@@ -1,4 +1,4 @@
-"""The options that `run`, `fork`, `replay` and `resume` share."""
+"""The options that several commands share."""
 
 import argparse
 from typing import TYPE_CHECKING, Any
@@ -12,11 +12,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--shape", help="per-mail, per-task (the default), long-running, scheduled, handover or FILE.py:Class")
     add("--learning", help="none, self, per-turn or learner (the default)")
     add("--sharing", help="private (the default), role or team")
-    add(
-        "--mind",
-        metavar="SPEC",
-        help="simulated[:PROFILE] (the default), llama:FILE.gguf, openai:URL, pi:URL",
-    )
+    add("--mind", metavar="SPEC", help="simulated[:PROFILE] (the default), llama:FILE.gguf, openai:URL, pi:URL")
     add("--seed", type=int, metavar="N", help="default 1")
     add("--memory", metavar="DIR", help="start from this store, which is left unchanged")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="any setting; see docs/settings.md")
@@ -29,7 +25,11 @@ def add_host(parser: argparse.ArgumentParser, *, stored: bool) -> None:
     add("--no-sandbox", action="store_true", help="run the agents' commands with your own rights")
     if stored:
         add("--trust", action="store_true", help="allow the run's own Python files and toolchain folders")
-    add("--json", action="store_true", help="print one JSON document")
+    add_json(parser)
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
 
 
 def settings_from(args: argparse.Namespace) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
+from factory.cli import options
 from factory.cli.output import complain, say, say_json, table
 from factory.errors import BadInput
 from factory.lab.probes.fit import Estimate
@@ -35,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", metavar="N", type=int, default=defaults.seed)
     parser.add_argument("--window-tokens", metavar="N", type=int, default=defaults.window_tokens)
     parser.add_argument("--max-reply-tokens", metavar="N", type=int, default=defaults.max_reply_tokens)
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
+    options.add_json(parser)
 
 
 def main(args: argparse.Namespace) -> int:

@@ -19,15 +19,16 @@ def main(args: argparse.Namespace) -> int:
     difference = result.first_difference
     if args.json:
         say_json({"identical": difference is None, **asdict(result)})
-    elif difference is None:
+        return 1 if difference else 0
+    if difference is None:
         say(f"Identical: all {result.events} events, from the recorded replies of mind {result.mind}.")
     else:
         say(f"Different at event {difference.seq}: {difference.detail}.")
         old, new = difference.recorded or {}, difference.replayed or {}
         for key in (key for key in {**old, **new} if old.get(key) != new.get(key)):
-            say(
-                f"  {key}\n    recorded: {json.dumps(old.get(key)):.400}\n    replayed: {json.dumps(new.get(key)):.400}"
-            )
-    for note in () if args.json else result.notes:
+            say(f"  {key}")
+            say(f"    recorded: {json.dumps(old.get(key)):.400}")
+            say(f"    replayed: {json.dumps(new.get(key)):.400}")
+    for note in result.notes:
         say(f"Note: {note}.")
     return 1 if difference else 0

@@ -1,20 +1,40 @@
 import argparse
 from collections.abc import Iterator
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
+from factory.cli import options
 from factory.cli.output import complain, say, say_json, short_path, table
 from factory.errors import BadInput
 from factory.wording import duration
 
 MAX_DEPTH = 3
-_FIELDS = ("scenario", "shape", "learning", "mind", "seed", "outcome", "needs", "needs_delivered", "sim_seconds")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    folder: str
+    started: str
+    # The rest are as in a run's summary.
+    scenario: str
+    shape: str
+    learning: str
+    mind: str
+    seed: int
+    outcome: str
+    needs: int
+    needs_delivered: int
+    sim_seconds: float
+
+
+_FIGURES = [field.name for field in fields(_Entry)[2:]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", type=Path, help="where to look; by default runs/")
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
+    options.add_json(parser)
 
 
 def main(args: argparse.Namespace) -> int:
@@ -26,9 +46,9 @@ def main(args: argparse.Namespace) -> int:
             listed.append(_entry(path))
         except BadInput as error:
             complain(str(error))
-    listed.sort(key=lambda entry: (entry["started"], entry["folder"]))
+    listed.sort(key=lambda entry: (entry.started, entry.folder))
     if args.json:
-        say_json({"runs": listed})
+        say_json({"runs": list(map(asdict, listed))})
     elif listed:
         heads = ["run", "started", "scenario", "shape", "learning", "mind", "outcome", "seed", "needs", "time"]
         say(table([heads, *map(_cells, listed)], text_columns=7))
@@ -46,7 +66,7 @@ def _runs_in(folder: Path, depth: int) -> Iterator[Path]:
             yield from _runs_in(inner, depth - 1)
 
 
-def _entry(path: Path) -> dict[str, Any]:
+def _entry(path: Path) -> _Entry:
     """A finished run's figures are in its result.json, so its log is not read."""
     from factory.lab.manifest import parse_json, read_manifest
     from factory.userfiles import read_text
@@ -54,20 +74,17 @@ def _entry(path: Path) -> dict[str, Any]:
     read_manifest(path)
     result = path / "result.json"
     figures = parse_json(read_text(result), str(result)) if result.exists() else None
-    if not isinstance(figures, dict) or figures.get("version") != 1 or not figures.keys() >= set(_FIELDS):
+    if not isinstance(figures, dict) or figures.get("version") != 1 or not figures.keys() >= set(_FIGURES):
         from factory.lab.folder import RunFolder
 
         run = RunFolder(path)
         figures = run.summary.to_json() | ({"outcome": "live"} if run.is_live else {})
     started = datetime.fromtimestamp((path / "manifest.json").stat().st_mtime).astimezone()
-    return {"folder": str(path.resolve()), "started": started.isoformat(), **{name: figures[name] for name in _FIELDS}}
+    return _Entry(str(path.resolve()), started.isoformat(), *itemgetter(*_FIGURES)(figures))
 
 
-def _cells(run: dict[str, Any]) -> list[str]:
-    return [
-        short_path(Path(run["folder"])),
-        run["started"][:16].replace("T", " "),
-        *(str(run[name]) for name in ("scenario", "shape", "learning", "mind", "outcome", "seed")),
-        f"{run['needs_delivered']}/{run['needs']}",
-        duration(run["sim_seconds"]),
-    ]
+def _cells(run: _Entry) -> list[str]:
+    started = run.started[:16].replace("T", " ")
+    labels = map(str, (run.scenario, run.shape, run.learning, run.mind, run.outcome, run.seed))
+    needs = f"{run.needs_delivered}/{run.needs}"
+    return [short_path(Path(run.folder)), started, *labels, needs, duration(run.sim_seconds)]

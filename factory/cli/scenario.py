@@ -4,12 +4,15 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from factory.cli import options
 from factory.cli.output import say, say_json, short_path, table
 from factory.errors import BadInput
 from factory.wording import counted, duration
+
+if TYPE_CHECKING:
+    from factory.lab.authoring.from_git import Verdict
 
 T = TypeVar("T")
 
@@ -20,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     new.add_argument("folder", type=Path)
     new.set_defaults(action=_new)
 
-    check = actions.add_parser("check", help="prove a scenario's hidden tests, patches and hazards")
+    check = actions.add_parser("check", help="prove a scenario's hidden tests, patches, hazards and skills")
     check.add_argument("scenario", help="a bundled name or a folder")
     check.set_defaults(action=_check)
 
@@ -67,10 +70,9 @@ def _check(args: argparse.Namespace) -> int:
         claims.append(claim)
         if not args.json:
             mark = {True: "ok", False: "NOT SO", None: "-"}[claim.holds]
-            say(
-                f"{mark:<8}{claim.subject}: {claim.text}"
-                + (f"\n      {claim.detail}" if claim.detail and not claim.holds else "")
-            )
+            say(f"{mark:<8}{claim.subject}: {claim.text}")
+            if claim.detail and not claim.holds:
+                say(f"      {claim.detail}")
     failed = sum(claim.holds is False for claim in claims)
     if args.json:
         say_json({"ok": not failed, "claims": [asdict(c) | ({"detail": ""} if c.holds else {}) for c in claims]})
@@ -91,16 +93,7 @@ def _from_git(args: argparse.Namespace) -> int:
     if args.json:
         say_json({"needs": result.needs, **asdict(result)})
         return 0 if result.needs else 1
-    rows = [
-        [
-            v.commit,
-            v.title[:50],
-            f"skipped: {v.skipped}"
-            if v.skipped
-            else f"a need; tests mended: {v.tests_fixed}, wrong patches: {v.wrong_patches}",
-        ]
-        for v in result.commits
-    ]
+    rows = [[verdict.commit, verdict.title[:50], _fate_of(verdict)] for verdict in result.commits]
     say(table(rows, text_columns=3))
     if result.flaky_tests:
         say(f"\nFlaky, and so never counted: {', '.join(result.flaky_tests)}")
@@ -113,6 +106,12 @@ def _from_git(args: argparse.Namespace) -> int:
     toolchain = f" --set toolchain={','.join(settings.toolchain)}" if settings.toolchain else ""
     say(f"Try: factory run {args.out}{toolchain}")
     return 0
+
+
+def _fate_of(verdict: "Verdict") -> str:
+    if verdict.skipped:
+        return f"skipped: {verdict.skipped}"
+    return f"a need; tests mended: {verdict.tests_fixed}, wrong patches: {verdict.wrong_patches}"
 
 
 def _schema(args: argparse.Namespace) -> int:

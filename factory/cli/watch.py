@@ -33,21 +33,30 @@ def main(args: argparse.Namespace) -> int:
         if kind not in KINDS:
             raise BadInput(unknown("kind", kind, KINDS))
     is_screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    view = _live_view(run, args.agent) if is_screen and run.is_live and not args.plain else nullcontext(_say)
     last = None
-    with _live_view(run, args.agent) if is_screen and run.is_live and not args.plain else nullcontext(_say) as show:
+    with view as show:
         for last in follow(args.run):
             if isinstance(last, RunStarted):
-                scripted = run.scenario.spec.team if run.scenario else ()
-                names = {*last.team, *(teammate.name for teammate in scripted), "customer", "learner"}
-                if strangers := [name for name in args.agent if name not in names]:
-                    raise BadInput(unknown("agent", strangers[0], names))
-            is_wanted = (not args.kind or last.kind in args.kind) and (
-                not args.agent or agents_in(last) & {*args.agent}
-            )
-            show(last, narrate(last, always=bool(args.kind)) if is_wanted or isinstance(last, RunStarted) else None)
+                _check_agents(args.agent, run, last)
+            is_wanted = _is_wanted(last, args.kind, args.agent)
+            show(last, narrate(last, always=bool(args.kind)) if is_wanted else None)
     if not isinstance(last, RunEnded):
         print(f"The run was cut short. `factory resume {args.run}` finishes it.", file=sys.stderr)
     return 0
+
+
+def _check_agents(agents: Sequence[str], run: "RunFolder", start: RunStarted) -> None:
+    may_join = run.scenario.spec.team if run.scenario else ()
+    names = {*start.team, *(teammate.name for teammate in may_join), "customer", "learner"}
+    if strangers := [name for name in agents if name not in names]:
+        raise BadInput(unknown("agent", strangers[0], names))
+
+
+def _is_wanted(event: Stamped, kinds: Sequence[str], agents: Sequence[str]) -> bool:
+    if isinstance(event, RunStarted):
+        return True
+    return (not kinds or event.kind in kinds) and (not agents or not agents_in(event).isdisjoint(agents))
 
 
 def _say(_: Stamped, line: str | None) -> None:

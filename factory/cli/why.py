@@ -6,7 +6,7 @@ from factory.cli import options
 from factory.cli.output import say, say_json
 from factory.errors import BadInput
 from factory.transcript.messages import Message
-from factory.world.events import MailTaken, SessionStarted
+from factory.wording import gist
 
 _FATES = {
     "in-context": "It was in context, in message {message}, and was not acted on.",
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from factory.lab.audit.audit import audit
-    from factory.lab.audit.why import explain
+    from factory.lab.audit.why import event_before_session, explain, possible_causes
     from factory.lab.folder import RunFolder
 
     run = RunFolder(args.run)
@@ -43,18 +43,14 @@ def main(args: argparse.Namespace) -> int:
     say(f"{finding.id} {finding.kind}: {finding.detail} (mind: {run.mind})\n")
     say(f"At event {why.turn.seq}, session {why.turn.session} had in context:")
     for message in why.context:
-        text = _text_of(message) if args.full else " ".join(_text_of(message).split())[:100]
+        text = _text_of(message) if args.full else gist(_text_of(message), 100)
         say(f"{message.number:>5} {message.name or message.role:<10} {text}")
     session, number = why.seen_in or ("", 0)
     say(f"\nIt needed {why.needed}. " + _FATES[why.fate].format(session=session, message=number, event=why.dropped_at))
-    taken = [e.seq for e in run.events[: why.turn.seq] if isinstance(e, MailTaken) and e.agent == finding.agent]
-    for other in findings.values():
-        if other.agent == finding.agent and taken[-1] <= other.events[-1] < finding.events[-1]:
-            say(f"Earlier on the same mail: {other.id} {other.kind}, which may be the cause.")
-    # A session reads its memory when it starts, and the clock's step that starts it begins a little earlier.
-    start = next(e.seq for e in run.events if isinstance(e, SessionStarted) and e.session == why.turn.session)
-    earlier = max((e.seq for e in run.events[:start] if e.t < run.events[start - 1].t), default=0)
-    say(f"What if it had known? factory fork {args.run} --at {earlier} --lesson TEXT --out DIR")
+    for cause in possible_causes(run, finding, findings.values()):
+        say(f"Earlier on the same mail: {cause.id} {cause.kind}, which may be the cause.")
+    at = event_before_session(run, why.turn.session)
+    say(f"What if it had known? factory fork {args.run} --at {at} --lesson TEXT --out DIR")
     return 0
 
 

@@ -47,7 +47,8 @@ class CallsAsJson:
             return content, ()
         record = _object_in(content)
         if self._only:
-            return "", (ToolCall("", self._only.name, record or {}, malformed=_unless(record, content)),)
+            malformed = content if record is None else None
+            return "", (ToolCall("", self._only.name, record or {}, malformed=malformed),)
         if record is None and not content.lstrip().startswith("{"):
             return content, ()
         if record is None or not isinstance(record.get("arguments"), dict):
@@ -110,7 +111,3 @@ def _object_in(content: str) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None
-
-
-def _unless(record: object, content: str) -> str | None:
-    return content if record is None else None

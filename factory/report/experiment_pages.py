@@ -1,12 +1,15 @@
 """The pages of an experiment, down to the runs behind each figure."""
 
 import shutil
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
-from factory.lab.experiment.metrics import shown
-from factory.lab.experiment.results import TABLE, Results, Row, read_results, read_rows
+from factory.lab.experiment.results import Results, read_results
+from factory.lab.experiment.rows import TABLE, Row, read_rows
+from factory.lab.experiment.sentences import interval_of, shown
 from factory.lab.folder import RunFolder
 from factory.lab.running import Host
 from factory.report import experiment_plots as draw
@@ -16,6 +19,7 @@ from factory.report.site import Link, Site
 from factory.userfiles import inside
 
 _TABS = (Link("Answer", "index.html"), Link("Metrics", "metrics.html"))
+_WORDING = {"shown": shown, "interval_of": interval_of}
 
 
 @dataclass(frozen=True)
@@ -28,16 +32,19 @@ class MetricPage:
 
 
 def write_experiment(site: Site, folder: Path, host: Host, runs_an_arm: int) -> None:
-    results, rows = read_results(folder), list(read_rows(folder))
+    results = read_results(folder)
+    rows_by_arm: defaultdict[str, list[Row]] = defaultdict(list)
+    for row in read_rows(folder):
+        rows_by_arm[row.arm].append(row)
     shutil.copyfile(folder / TABLE, site.folder / TABLE)
     arms = {arm.name: f"arm-{number}.html" for number, arm in enumerate(results.arms, 1)}
 
     def page(name: str, template: str, **values: object) -> None:
-        site.page(name, f"experiment/{template}", results=results, arms=arms, tabs=_TABS, shown=shown, **values)
+        site.page(name, f"experiment/{template}", results=results, arms=arms, tabs=_TABS, **_WORDING, **values)
 
     for number, arm in enumerate(results.arms, 1):
-        own, runs = [row for row in rows if row.arm == arm.name], {}
-        for row in _worth_showing(own, folder)[:runs_an_arm]:
+        own, runs = rows_by_arm[arm.name], {}
+        for row in islice(_worth_showing(own, folder), runs_an_arm):
             name = f"arm-{number}-seed-{row.seed}"
             RunReport(RunFolder(inside(folder, row.folder)), host).write(site.below(name, results.name))
             runs[row.folder] = f"{name}/index.html"
@@ -61,10 +68,11 @@ def write_experiment(site: Site, folder: Path, host: Host, runs_an_arm: int) -> 
     )
 
 
-def _worth_showing(rows: Sequence[Row], folder: Path) -> list[Row]:
+def _worth_showing(rows: Sequence[Row], folder: Path) -> Iterator[Row]:
     """The runs that are still there, those that failed first."""
-    kept = (row for row in rows if row.folder and (inside(folder, row.folder) / "manifest.json").is_file())
-    return sorted(kept, key=lambda row: (row.outcome in ("done", "stopped"), row.seed))
+    for row in sorted(rows, key=lambda row: (not row.failed, row.seed)):
+        if row.folder and (inside(folder, row.folder) / "manifest.json").is_file():
+            yield row
 
 
 def _metric_page(site: Site, results: Results, name: str, number: int) -> MetricPage:

@@ -11,8 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from factory.lab.experiment.metrics import shown
 from factory.lab.experiment.results import Headline, Interval, Metric, Results, WinnerMap
+from factory.lab.experiment.sentences import arm_label, shown
+from factory.wording import counted
 
 # Okabe and Ito's, which stay apart under colour blindness.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
@@ -32,11 +33,11 @@ _SCALES = {"share": (100, ", %"), "seconds": (1 / 3600, ", hours"), "tokens": (1
 
 def means_plot(results: Results, metric: str) -> str:
     """Each arm's mean and its 95% interval."""
-    colours = dict(zip(next(iter(results.factors.values())), cycle(COLOURS)))
+    first_factor = next(iter(results.factors))
+    colours = dict(zip(results.factors[first_factor], cycle(COLOURS)))
     rows = [
-        (arm.name + " (control)" * bool(arm.control), estimate.mean, estimate.ci95, colours[level])
+        (arm_label(arm), arm.means[metric].mean, arm.means[metric].ci95, colours[arm.levels[first_factor]])
         for arm in results.arms
-        for estimate, level in [(arm.means[metric], next(iter(arm.levels.values())))]
     ]
     with _drawing(results, 1 + 0.24 * len(rows)) as (axes, svg):
         _draw_intervals(axes, rows, results.metrics[metric])
@@ -133,6 +134,6 @@ def _drawing(results: Results, height_inches: float) -> Iterator[tuple[Axes, Str
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure, svg = Figure((_WIDTH_INCHES, height_inches + 0.2), layout="constrained"), StringIO()
         yield figure.add_subplot(), svg
-        source = f"Mind: {results.mind}. {', '.join(results.scenarios)}, {len(results.seeds)} seeds an arm."
+        source = f"Mind: {results.mind}. {', '.join(results.scenarios)}, {counted(len(results.seeds), 'seed')} an arm."
         figure.supxlabel(source, x=0.99, ha="right", fontsize=8, color=_GREY)
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})

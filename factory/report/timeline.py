@@ -1,5 +1,6 @@
 """Lays a run out in lanes. Places along a lane are percentages, so that it fits any width."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -93,7 +94,7 @@ def _free_row(ends: list[float], start: float, end: float) -> int:
 def _ticks(start: float, end: float) -> list[tuple[float, str]]:
     span = (end - start) or 1
     step = next((step for step in _TICK_SECONDS if span / step <= 9), 86_400 * int(span / 86_400 / 8 + 1))
-    moments = range(-int(-start // step) * step, int(start + span * 0.97) + 1, step)
+    moments = range(math.ceil(start / step) * step, int(start + span * 0.97) + 1, step)
     return [(round((t - start) / span * 100, 3), _tick_label(t, step)) for t in moments]
 
 

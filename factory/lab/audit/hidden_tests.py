@@ -9,7 +9,7 @@ from functools import cached_property
 from hashlib import sha256
 
 from factory.lab.folder import RunFolder
-from factory.lab.inputs import hash_files
+from factory.lab.inputs import hash_files, toolchain
 from factory.lab.running import Host, unusual_toolchain
 from factory.lab.scenario import Criterion
 from factory.lab.scoring import Scorer
@@ -72,6 +72,7 @@ class HiddenTests:
         """A digest of everything but the code that a verdict depends on."""
         folder, spec, criteria = self._scenario.folder, self._scenario.spec, self._scenario.criteria.values()
         conditions = [
+            dict(toolchain()),
             sys.version,
             sys.base_prefix,
             self._settings.model_dump(include={"toolchain", "command_timeout_seconds", "command_memory_megabytes"}),

@@ -1,6 +1,6 @@
 """What an agent had in context at a finding, and which boundary dropped the fact that it needed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from factory.errors import BadInput
@@ -8,6 +8,7 @@ from factory.lab.audit.evidence import Evidence, seq_of
 from factory.lab.audit.finding import Finding
 from factory.lab.audit.rules import HABITS, rules_in
 from factory.lab.folder import RunFolder
+from factory.lab.summary import of_kind
 from factory.transcript.messages import Message
 from factory.world import events as e
 
@@ -58,6 +59,19 @@ def explain(run: RunFolder, finding: Finding) -> Explanation:
     if ended and ended.seq < turn.seq:
         return Explanation(turn, context, needed, "session-ended", seen_in, ended.seq)
     return Explanation(turn, context, needed, "other-session", seen_in)
+
+
+def possible_causes(run: RunFolder, finding: Finding, findings: Iterable[Finding]) -> list[Finding]:
+    """The agent's earlier errors on the same mail."""
+    stint = Evidence(run).stint_at(finding.agent, finding.events[-1])
+    own = (other for other in findings if other.agent == finding.agent)
+    return [other for other in own if stint and stint.start <= other.events[-1] < finding.events[-1]]
+
+
+def event_before_session(run: RunFolder, session: str) -> int:
+    """The last at which a fork's lesson still reaches the session, which reads its memory as the clock steps to it."""
+    start = next(event for event in of_kind(run.events, e.SessionStarted) if event.session == session)
+    return max((event.seq for event in run.events[: start.seq] if event.t < start.t), default=0)
 
 
 def _fact_needed(run: RunFolder, finding: Finding) -> tuple[str, Callable[[Message], bool]]:

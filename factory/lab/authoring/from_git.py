@@ -13,15 +13,16 @@ from typing import Any
 import pygit2
 import tomli_w
 
+from factory.lab.authoring.candidates import Candidate, Examiner
 from factory.lab.authoring.history import Change, changes_between, commits_in, message_of
 from factory.lab.authoring.patches import hunks_between
-from factory.lab.authoring.trials import Trial, Trials, store
 from factory.lab.authoring.workbench import Workbench
 from factory.lab.failures import UNNAMED
 from factory.lab.running import Host, make_folder
 from factory.lab.toolchain import environments_for
 from factory.minds.simulated.bank import Hunk
 from factory.settings import Settings
+from factory.userfiles import inside
 from factory.world.repos import write_tree
 
 
@@ -64,48 +65,51 @@ def from_git(
     folder = make_folder(out)
     try:
         with ExitStack() as cleanup:
-            tried = Trials(Workbench(host, settings, cleanup, hermetic=False, is_harmless=False), command, repeats)
-            trials = [tried.of(commit) for commit in track(commits)]
-        tried.settle(trials)
-        if usable := [trial for trial in trials if not trial.skipped]:
+            examiner = Examiner(Workbench(host, settings, cleanup, hermetic=False, is_harmless=False), command, repeats)
+            candidates = [examiner.examine(commit) for commit in track(commits)]
+        examiner.settle(candidates)
+        if usable := [candidate for candidate in candidates if not candidate.skipped]:
             name = re.sub(r"[^a-z0-9]+", "-", repo.resolve().stem.lower()).strip("-")[:64] or "project"
-            _write(folder, name, command, usable, tried.flaky - {UNNAMED})
+            _write(folder, name, command, usable, examiner.flaky - {UNNAMED})
     finally:
         if not (folder / "scenario.toml").exists():
             shutil.rmtree(folder)
     verdicts = [
-        Verdict(str(t.commit.id)[:7], message_of(t.commit)[0], t.skipped, len(t.fixes), len(t.wrong)) for t in trials
+        Verdict(str(c.commit.id)[:7], message_of(c.commit)[0], c.skipped, len(c.fixes), len(c.wrong))
+        for c in candidates
     ]
-    return Conversion(verdicts, sorted(tried.flaky), tried.runs, tried.test_seconds, time.monotonic() - started)
+    return Conversion(
+        verdicts, sorted(examiner.flaky), examiner.runs, examiner.test_seconds, time.monotonic() - started
+    )
 
 
-def _write(folder: Path, name: str, command: str, trials: Sequence[Trial], flaky: set[str]) -> None:
+def _write(folder: Path, name: str, command: str, candidates: Sequence[Candidate], flaky: set[str]) -> None:
     """Origin starts as one commit of the first need's parent, so no clone holds any of the future."""
-    start = previous = trials[0].commit.parents[0].tree
+    start = previous = candidates[0].commit.parents[0].tree
     write_tree(start, folder / "repo")
     for link in [path for path in (folder / "repo").rglob("*") if path.is_symlink() and path.readlink().is_absolute()]:
         link.unlink()
     (folder / "bank").mkdir()
     needs: list[dict[str, Any]] = []
-    for number, trial in enumerate(trials, 1):
+    for number, candidate in enumerate(candidates, 1):
         need, criterion = f"need-{number}", f"change-{number}"
-        title, request = message_of(trial.commit)
+        title, request = message_of(candidate.commit)
         # The customer first pushes the real project as it was before this commit, and this commit's binary files.
         # Otherwise one need that the team got wrong, or just wrote differently, would fail all that follow.
-        between = {change.path: change for change in changes_between(previous, trial.commit.parents[0].tree)}
-        given = list((between | {change.path: change for change in trial.changes if change.is_asset}).values())
-        store(folder / "upstream" / need, given)
-        tests = [change for change in changes_between(start, trial.commit.tree) if change.is_test]
+        between = {change.path: change for change in changes_between(previous, candidate.commit.parents[0].tree)}
+        given = list((between | {change.path: change for change in candidate.changes if change.is_asset}).values())
+        _store(folder / "upstream" / need, given)
+        tests = [change for change in changes_between(start, candidate.commit.tree) if change.is_test]
         (folder / "hidden" / need).mkdir(parents=True)
-        store(folder / "hidden" / need, tests)
+        _store(folder / "hidden" / need, tests)
         gone = [change.path for change in tests if not change.new]
         table = {
             "id": criterion,
             "text": title,
             "test": f"{shlex.join(['rm', '-f', '--', *gone])}; {command}" if gone else command,
             "hidden": f"hidden/{need}",
-            "fixes": sorted(trial.fixes - {UNNAMED}),
-            "tolerates": sorted(trial.still_failing | flaky),
+            "fixes": sorted(candidate.fixes - {UNNAMED}),
+            "tolerates": sorted(candidate.still_failing | flaky),
         }
         needs.append(
             _filled(
@@ -118,16 +122,16 @@ def _write(folder: Path, name: str, command: str, trials: Sequence[Trial], flaky
                 criteria=[_filled(**table)],
             )
         )
-        _dump(folder / "bank" / f"{need}.toml", {"version": 1, "criteria": {criterion: _entry(trial)}})
-        previous = trial.commit.parents[0].tree
+        _dump(folder / "bank" / f"{need}.toml", {"version": 1, "criteria": {criterion: _entry(candidate)}})
+        previous = candidate.commit.parents[0].tree
     scenario = {"version": 1, "name": name, "checks": [command], "scored_at": "delivery", "needs": needs}
     _dump(folder / "scenario.toml", scenario)
 
 
-def _entry(trial: Trial) -> dict[str, Any]:
+def _entry(candidate: Candidate) -> dict[str, Any]:
     """The right patch's visible test is the real one. A wrong patch comes with none."""
-    tests = [change for change in trial.changes if change.is_test and not change.is_asset]
-    main = max((test for test in tests if test.new), key=lambda test: _named_in(test, trial.fixes), default=None)
+    tests = [change for change in candidate.changes if change.is_test and not change.is_asset]
+    main = max((test for test in tests if test.new), key=lambda test: _named_in(test, candidate.fixes), default=None)
     others = [
         hunk
         for test in tests
@@ -141,8 +145,8 @@ def _entry(trial: Trial) -> dict[str, Any]:
 
     return _filled(
         test_file=main and main.path,
-        right=variant(trial.right, main.texts[1] if main else None),
-        wrong=[variant(hunks, None) for hunks, _ in trial.wrong],
+        right=variant(candidate.right, main.texts[1] if main else None),
+        wrong=[variant(hunks, None) for hunks, _ in candidate.wrong],
     )
 
 
@@ -158,3 +162,13 @@ def _dump(path: Path, table: dict[str, Any]) -> None:
     # A multi-line TOML string cannot keep a carriage return.
     text = tomli_w.dumps(table, multiline_strings="\\r" not in repr(table))
     path.write_text(text, encoding="utf-8", errors="replace")
+
+
+def _store(folder: Path, changes: Sequence[Change]) -> None:
+    """Writes the files that the changes leave."""
+    for change in changes:
+        if change.new:
+            path = inside(folder, change.path)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(change.new.content)
+            path.chmod(0o755 if change.new.is_executable else 0o644)

@@ -81,12 +81,8 @@ def changes_between(old: pygit2.Tree | None, new: pygit2.Tree | None, prefix: st
     entries = [{entry.name or "": entry for entry in tree or ()} for tree in (old, new)]
     for name in sorted({*entries[0], *entries[1]}):
         pair = [side.get(name) for side in entries]
-        if len({entry and (entry.id, entry.filemode) for entry in pair}) == 1 or name.lower() in (
-            "",
-            ".",
-            "..",
-            ".git",
-        ):
+        is_unchanged = len({entry and (entry.id, entry.filemode) for entry in pair}) == 1
+        if is_unchanged or name.lower() in ("", ".", "..", ".git"):
             continue
         trees = [entry if isinstance(entry, pygit2.Tree) else None for entry in pair]
         files = [_file(entry) for entry in pair]

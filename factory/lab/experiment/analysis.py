@@ -8,14 +8,16 @@ from statistics import fmean
 import numpy as np
 
 from factory.lab.experiment import results as r
-from factory.lab.experiment import sensitivity, wording
+from factory.lab.experiment import sensitivity, sentences
 from factory.lab.experiment.journal import Journal
+from factory.lab.experiment.lineage import lineage_in
 from factory.lab.experiment.metrics import METRICS
 from factory.lab.experiment.plan import Pair, Plan, PlannedArm
+from factory.lab.experiment.rows import Row
 from factory.lab.experiment.schedule import Schedule
 from factory.lab.experiment.scores import Scores, charge, charged
-from factory.lab.experiment.spread import lineage_in
 from factory.lab.experiment.statistics import ALPHA, Sample, holm
+from factory.wording import counted
 
 # The choices of an arm that are meant to change each part of a run's inputs.
 _MEANT_TO_CHANGE = {
@@ -48,7 +50,7 @@ class Analysis:
             name=plan.name,
             question=plan.spec.question or f"What difference does {' or '.join(plan.factors)} make?",
             answer=headlines[0].contrast.sentence if headlines else "No run left any figure to compare.",
-            mind=" | ".join(dict.fromkeys(arm.mind for arm in arms)),
+            mind=plan.mind,
             scenarios=tuple(dict.fromkeys(arm.scenario for arm in plan.arms.values())),
             seeds=tuple(plan.seeds),
             runs=sum(arm.runs for arm in arms),
@@ -66,13 +68,22 @@ class Analysis:
             warnings=tuple(dict.fromkeys(self._warnings(contrasts))),
         )
 
-    def rows(self) -> Iterator[r.Row]:
+    def rows(self) -> Iterator[Row]:
         for arm in self._plan.arms.values():
             for trial in self._schedule.of_arm(arm):
                 run, folder = self._journal.get(trial.key), self._schedule.folder_of(trial)
                 kept = folder.as_posix() if (self._folder / folder).exists() else ""
-                figures = (run.outcome, run.reason, kept, run.log_sha256)
-                yield r.Row(arm.name, trial.seed, arm.mind, *figures, arm.levels, run.metrics)
+                yield Row(
+                    arm.name,
+                    trial.seed,
+                    arm.mind,
+                    run.outcome,
+                    run.reason,
+                    kept,
+                    run.log_sha256,
+                    arm.levels,
+                    run.metrics,
+                )
 
     def _arm(self, arm: PlannedArm) -> r.Arm:
         scores = self._scores[arm.name]
@@ -116,7 +127,7 @@ class Analysis:
                 frame_faults=sum(sum(scores.frame_faults) for scores in both),
                 sentence="",
             )
-            yield contrast.model_copy(update={"sentence": wording.sentence_for(contrast)})
+            yield contrast.model_copy(update={"sentence": sentences.sentence_for(contrast)})
 
     def _confounds(self, pair: Pair, differs_in: set[str]) -> list[str]:
         """What the manifests of paired runs differ in, that the arms do not account for."""
@@ -132,7 +143,7 @@ class Analysis:
             if contrast := by_arms.get((table.metric, frozenset((table.a, table.b)))):
                 swept = self._sweep(contrast)
                 is_real = not (self._plan.arms[table.a].is_simulated or self._plan.arms[table.b].is_simulated)
-                trust = wording.trust_in(swept, is_real=is_real)
+                trust = sentences.trust_in(swept, is_real=is_real)
                 yield r.Headline(contrast=contrast, sensitivity=swept, checked_by_real_model=is_real, trust=trust)
 
     def _sweep(self, contrast: r.Contrast) -> r.Sensitivity | None:
@@ -175,15 +186,15 @@ class Analysis:
             scores = self._scores[name]
             if scores.failed.any():
                 first = self._journal.get(list(self._schedule.of_arm(arm))[int(scores.failed.argmax())].key)
-                count = f"{scores.failed.sum()} of {len(scores.failed)}"
-                yield f"'{name}': {count} runs failed, and are charged the worst cost seen. The first: {first.reason}"
+                count = f"{scores.failed.sum()} of {counted(len(scores.failed), 'run')}"
+                yield f"'{name}': {count} failed, each charged the worst cost seen. The first: {first.reason}"
             if faults := sum(scores.frame_faults):
-                yield f"'{name}': the frame failed unasked in {faults} runs, which makes its comparisons unfair."
+                yield f"'{name}': the frame failed unasked in {counted(faults, 'run')}, so its comparisons are unfair."
         for confound in dict.fromkeys(confound for contrast in contrasts for confound in contrast.confounds):
             yield f"Confound: runs that are compared also differ in {confound}."
         swept = (trial for arm in self._schedule.sweeps.values() for trials in arm for trial in trials)
         if failed := sum(self._journal.get(trial.key).failed for trial in swept):
-            yield f"{failed} runs of the sweep over profiles failed, and are charged in the same way."
+            yield f"{counted(failed, 'run')} of the sweep over profiles failed, each charged in the same way."
         for metric in self._plan.spec.metrics:
             if metric not in self._values:
                 yield f"{metric} could not be measured in any run."

@@ -1,26 +1,20 @@
-"""Runs an experiment from start to end, or from where it was interrupted; or estimates what that would cost."""
+"""Runs an experiment from start to end, or from where it was interrupted."""
 
 import shutil
-import tempfile
-import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from factory.errors import BadInput, Interrupted
-from factory.lab.experiment import pools, results
+from factory.lab.experiment import cluster, pools, results, rows
 from factory.lab.experiment.analysis import Analysis
 from factory.lab.experiment.journal import Journal
-from factory.lab.experiment.plan import Overrides, Plan, make_plan
+from factory.lab.experiment.plan import Plan
 from factory.lab.experiment.schedule import Schedule
-from factory.lab.experiment.trial import Permissions, Trial, Worker
-from factory.lab.folder import RunFolder
+from factory.lab.experiment.trial import Permissions
 from factory.lab.manifest import write_json
 from factory.lab.running import Host
-from factory.lab.summary import of_kind
-from factory.world.events import TurnEnded
 
 
 @dataclass(frozen=True)
@@ -33,26 +27,6 @@ class Means:
     permissions: Permissions = field(default_factory=Permissions)
     # Told the trials done, of how many, and how many of this sitting's have failed.
     on_progress: Callable[[int, int, int], None] = lambda done, total, failed: None
-
-
-@dataclass(frozen=True)
-class Cost:
-    """Scaled up from one run of the simulated mind on each scenario."""
-
-    mind: str
-    arms: int
-    runs: int
-    core_seconds: float
-    # The time and tokens that a real model would need, if it were served as the settings say.
-    model_seconds: float
-    tokens: int
-    disk_bytes: int
-
-
-@contextmanager
-def planned(name: str | Path, overrides: Overrides | None = None) -> Iterator[Plan]:
-    with tempfile.TemporaryDirectory(prefix="factory-experiment-") as staged:
-        yield make_plan(name, Path(staged), overrides or Overrides())
 
 
 def conduct(plan: Plan, out: Path, means: Means = Means()) -> results.Results:
@@ -73,68 +47,35 @@ def conduct(plan: Plan, out: Path, means: Means = Means()) -> results.Results:
                 folder.rmdir()
         analysis = Analysis(plan, schedule, journal, out)
         found = analysis.results()
-        results.write_rows(out, analysis.rows(), list(plan.factors), list(found.metrics))
+        rows.write_rows(out, analysis.rows(), list(plan.factors), list(found.metrics))
         with suppress(shutil.SameFileError):
             shutil.copyfile(plan.path, out / f"{plan.name}.toml")
         write_json(out / results.FILE, found.model_dump(mode="json"))
     return found
 
 
-def estimate(plan: Plan, permissions: Permissions) -> Cost:
-    """Calls no real model, and leaves nothing behind."""
-    runs, kept, pilots = Counter[str](), Counter[str](), dict[str, Trial]()
-    for trial in Schedule(plan).trials():
-        setup = trial.recipe.setup
-        kind = f"{setup.scenario} {setup.trained_on}"
-        runs[kind] += 1
-        kept[kind] += trial.keep
-        pilots.setdefault(kind, trial)
-    core_seconds = model_seconds = tokens = disk_bytes = 0.0
-    with closing(Worker()) as worker:
-        for number, (kind, trial) in enumerate(pilots.items()):
-            settings = {key: value for key, value in trial.recipe.settings.items() if key != "minds"}
-            recipe = trial.recipe.changed(settings=settings | {"mind": "simulated", "extractor": ""})
-            folder, started = worker.scratch / f"pilot-{number}", time.monotonic()
-            pilot = worker.make(Trial(recipe, trial.seed, keep=True), plan.staged, folder, permissions)
-            if not pilot.metrics:
-                raise BadInput(f"the cost cannot be estimated with the simulated mind: {pilot.reason}")
-            past_seconds, past_tokens = _past_of(plan, trial)
-            core_seconds += runs[kind] * (time.monotonic() - started)
-            model_seconds += runs[kind] * (pilot.metrics["sim_seconds"] - past_seconds)
-            tokens += runs[kind] * (pilot.metrics["tokens"] - past_tokens)
-            disk_bytes += kept[kind] * sum(512 * path.lstat().st_blocks for path in folder.rglob("*"))
-    mind = " | ".join(dict.fromkeys(arm.mind for arm in plan.arms.values()))
-    return Cost(mind, len(plan.arms), runs.total(), core_seconds, model_seconds, round(tokens), round(disk_bytes))
-
-
-def _past_of(plan: Plan, trial: Trial) -> tuple[float, int]:
-    """The seconds and tokens of a fork's prefix, which is replayed for nothing."""
-    past = RunFolder(plan.staged / trial.recipe.parent).events[: trial.recipe.at] if trial.recipe.parent else []
-    turns = of_kind(past, TurnEnded)
-    return past[-1].t if past else 0.0, sum(t.prompt_tokens - t.cached_tokens + t.completion_tokens for t in turns)
-
-
 def _make_trials(plan: Plan, schedule: Schedule, journal: Journal, out: Path, means: Means) -> None:
-    settled = Counter(journal.is_settled(trial.key) for trial in schedule.trials())
-    if not settled[False]:
+    total = sum(1 for _ in schedule.trials())
+    done = sum(1 for trial in schedule.trials() if journal.is_settled(trial.key))
+    if done == total:
         return
-    jobs = (
-        (trial, out / schedule.folder_of(trial)) for trial in schedule.trials() if not journal.is_settled(trial.key)
-    )
+    waiting = (trial for trial in schedule.trials() if not journal.is_settled(trial.key))
+    jobs = ((trial, out / schedule.folder_of(trial)) for trial in waiting)
     failed = 0
-    means.on_progress(settled[True], settled.total(), failed)
-    with closing(_pool(plan, jobs, means, settled[False])) as making:
-        for done, measured in enumerate(making, settled[True] + 1):
+    means.on_progress(done, total, failed)
+    with closing(_pool(plan, jobs, means, total - done)) as making:
+        for measured in making:
             journal.add(measured)
-            failed += measured.failed
-            means.on_progress(done, settled.total(), failed)
+            done += 1
+            if measured.failed:
+                failed += 1
+            means.on_progress(done, total, failed)
 
 
 def _pool(plan: Plan, jobs: Iterable[pools.Job], means: Means, count: int) -> pools.Making:
     if means.scheduler:
-        return pools.on_a_cluster(jobs, plan.staged, means.permissions, means.scheduler)
-    is_simulated = all(arm.is_simulated for arm in plan.arms.values())
-    workers = min(means.workers or (pools.local_cores() if is_simulated else 1), count)
+        return cluster.on_a_cluster(jobs, plan.staged, means.permissions, means.scheduler)
+    workers = min(means.workers or (pools.local_cores() if plan.is_simulated else 1), count)
     if workers == 1:
         return pools.in_this_process(jobs, plan.staged, means.permissions)
     return pools.on_local_cores(jobs, plan.staged, means.permissions, workers)

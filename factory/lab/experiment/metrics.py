@@ -108,13 +108,3 @@ def measure_needs(run: RunFolder) -> dict[str, dict[str, float]]:
 
 def _complaints(run: RunFolder) -> list[e.MailSent]:
     return [m for m in of_kind(run.events, e.MailSent) if m.sender == CUSTOMER and "\n- wrong: [" in m.body and m.task]
-
-
-def shown(value: float, metric: Metric, *, is_difference: bool = False) -> str:
-    sign = "+" if is_difference else ""
-    value += 0.0  # no minus zero
-    if metric.unit == "share":
-        return f"{100 * value:{sign}.1f}{' points' if is_difference else '%'}"
-    if metric.unit == "seconds":
-        return f"{value / 3600:{sign}.2f} h"
-    return f"{value / 1000:{sign},.1f}k" if metric.unit == "tokens" else f"{value:{sign}.2f}"

@@ -1,35 +1,26 @@
-"""Where trials are made: in this process, on the local cores, or on a Dask cluster."""
+"""Where trials are made: in this process, or on the local cores."""
 
 import atexit
 import multiprocessing
 import os
-import shutil
 import signal
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from functools import cache
-from hashlib import sha256
 from itertools import islice
 from multiprocessing.util import Finalize
 from pathlib import Path
-from typing import Any
 
-from factory.errors import BadInput, Interrupted
-from factory.lab.experiment.staging import pack, unpack
-from factory.lab.experiment.trial import Measured, Permissions, Trial, Worker
-
-CONNECT_SECONDS = 10
-WAIT_FOR_A_WORKER_SECONDS = 120
+from factory.errors import Interrupted
+from factory.lab.experiment.trial import Measured, Permissions, Trial
+from factory.lab.experiment.worker import Worker
 
 # A trial, and the folder in which its run belongs.
 Job = tuple[Trial, Path]
 Making = Generator[Measured, None, None]
-
-# A run is not safe beside another in the same process, and a Dask worker has threads.
-_one_at_a_time = threading.Lock()
 
 
 def local_cores() -> int:
@@ -63,58 +54,9 @@ def on_local_cores(jobs: Iterable[Job], staged: Path, permissions: Permissions, 
         pool.shutdown(cancel_futures=True)
 
 
-def on_a_cluster(jobs: Iterable[Job], staged: Path, permissions: Permissions, address: str) -> Making:
-    """The inputs go out as one archive, and each kept run comes back as one. Dask repeats a lost worker's trials."""
-    try:
-        import distributed
-    except ImportError:
-        raise BadInput("--scheduler needs Dask: pip install '.[cluster]'") from None
-    try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise BadInput(f"--scheduler {address}: {error}") from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=WAIT_FOR_A_WORKER_SECONDS)
-        except TimeoutError:
-            raise BadInput(f"--scheduler {address}: no worker joined in {WAIT_FOR_A_WORKER_SECONDS} s") from None
-        # As a task's result, unlike scattered data, it outlives the worker that holds it.
-        parcel = client.submit(bytes, pack(staged))
-        try:
-            yield from _gather(
-                iter(jobs),
-                lambda trial: client.submit(_make_remotely, trial, parcel, permissions, pure=False),
-                lambda: 2 * max(sum(client.nthreads().values()), 1),
-            )
-        except (OSError, distributed.CancelledError) as error:
-            raise Interrupted(f"the cluster at {address} was lost: {error}") from None
-
-
-def _gather(waiting: Iterator[Job], submit: Callable[[Trial], Any], room: Callable[[], int]) -> Making:
-    import distributed
-
-    running: dict[Any, Job] = {}
-    while True:
-        running |= {submit(job[0]): job for job in islice(waiting, max(room() - len(running), 0))}
-        if not running:
-            return
-        with next(iter(running)).client.as_current():
-            done = distributed.wait(list(running), return_when="FIRST_COMPLETED").done
-        for future in done:
-            trial, folder = running.pop(future)
-            if future.status == "error":
-                error = future.exception()
-                yield Measured(key=trial.key, outcome="error", reason=f"{type(error).__name__}: {error}")
-                continue
-            measured, packed = future.result()
-            shutil.rmtree(folder, ignore_errors=True)
-            if packed:
-                unpack(packed, folder)
-            yield measured
-
-
 @cache
-def _worker() -> Worker:
+def own_worker() -> Worker:
+    """That of a process which makes trials for another."""
     worker = Worker()
     # A process of `multiprocessing` leaves without running `atexit`.
     atexit.register(Finalize(None, worker.close, exitpriority=0))
@@ -124,7 +66,7 @@ def _worker() -> Worker:
 def _become_local_worker() -> None:
     def leave(*_: object) -> None:
         try:
-            _worker().close()
+            own_worker().close()
         finally:
             os._exit(1)
 
@@ -139,16 +81,4 @@ def _become_local_worker() -> None:
 
 
 def _make_locally(trial: Trial, staged: Path, folder: Path, permissions: Permissions) -> Measured:
-    return _worker().make(trial, staged, folder, permissions)
-
-
-def _make_remotely(trial: Trial, parcel: bytes, permissions: Permissions) -> tuple[Measured, bytes]:
-    with _one_at_a_time:
-        worker = _worker()
-        staged, folder = worker.scratch / sha256(parcel).hexdigest()[:12], worker.scratch / "run"
-        if not staged.exists():
-            unpack(parcel, staged)
-        try:
-            return worker.make(trial, staged, folder, permissions), pack(folder) if folder.exists() else b""
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+    return own_worker().make(trial, staged, folder, permissions)

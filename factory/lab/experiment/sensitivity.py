@@ -31,7 +31,7 @@ SEED_OFFSET = 2_000_000
 
 
 def is_swept(plan: Plan) -> bool:
-    return bool(plan.spec.sensitivity.profiles) and all(arm.is_simulated for arm in plan.arms.values())
+    return bool(plan.spec.sensitivity.profiles) and plan.is_simulated
 
 
 def profiles(count: int) -> list[dict[str, float]]:

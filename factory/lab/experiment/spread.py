@@ -1,16 +1,12 @@
 """How lessons travel between agents, judged by what the agents did."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from statistics import fmean
 
 from factory.lab.audit.evidence import command_in
-from factory.lab.experiment.results import Lineage
 from factory.lab.folder import RunFolder
 from factory.lab.manifest import LessonTable
 from factory.lab.summary import of_kind
-from factory.memory.lessons import LESSON_KINDS
-from factory.memory.store import Memory
 from factory.minds.simulated.language import quoted_commands
 from factory.world.events import HazardHit, TeamChanged, ToolRan
 
@@ -45,24 +41,3 @@ def measure(run: RunFolder, planted: Sequence[LessonTable]) -> dict[str, float]:
         "newcomer_hits": sum(hit.agent in newcomers for hit in hits),
         "followers": len({ran.agent for ran, command in commands if command in telling}),
     }
-
-
-def lineage_in(memory_folder: Path) -> list[Lineage]:
-    """Each lesson's `evidence` and `used-in` edges in the memory's graph, down to the agents."""
-    with Memory.open(memory_folder) as memory:
-        items = memory.items(LESSON_KINDS)
-    return [
-        Lineage(
-            id=item.id,
-            kind=item.kind,
-            text=item.text,
-            owner=item.owner or None,
-            status=item.status,
-            learned_by=tuple(dict.fromkeys(source.agent for source in item.sources if source.agent)),
-            sources=tuple(f"{source.session}:{source.message}" for source in item.sources),
-            used_by=tuple(dict.fromkeys(use.source.agent for use in item.uses if use.source.agent)),
-            helped=sum(use.outcome == "helped" for use in item.uses),
-            failed=sum(use.outcome in ("failed", "contradicted") for use in item.uses),
-        )
-        for item in items
-    ]

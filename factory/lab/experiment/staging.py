@@ -2,10 +2,8 @@
 
 import json
 import shutil
-import tarfile
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -105,26 +103,6 @@ def localised(value: Any, staged: Path) -> Any:
 
 def digest_of(document: object) -> str:
     return sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:12]
-
-
-def pack(folder: Path) -> bytes:
-    packed = BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as archive:
-        archive.add(folder, ".")
-    return packed.getvalue()
-
-
-def unpack(packed: bytes, folder: Path) -> None:
-    with tarfile.open(fileobj=BytesIO(packed)) as archive:
-        if hasattr(tarfile, "data_filter"):
-            archive.extractall(folder, filter="data")
-            return
-        # Python has no filters before 3.11.4.
-        for member in archive:
-            paths = (folder / member.name, (folder / member.name).parent / member.linkname)
-            if member.isdev() or member.islnk() or not all(p.resolve().is_relative_to(folder.resolve()) for p in paths):
-                raise BadInput(f"{member.name}: leads outside the folder that it was sent in")
-            archive.extract(member, folder)
 
 
 def _overlay(folder: Path, spec: ScenarioFile, needs: int | None, team: Sequence[Teammate]) -> None:

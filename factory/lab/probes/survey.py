@@ -61,6 +61,7 @@ def survey(
         several_chances = (scenes.recall, scenes.rules, scenes.summary, scenes.lesson)
         for scene in (scenes.push, *(several_chances if number % ORDERS == 0 else ())):
             with suppress(Overflow):
+                # One by one, so that those before an overflow are kept.
                 for count in scene():
                     counts.append(count)
         on_progress(number + 1)

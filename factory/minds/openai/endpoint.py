@@ -61,7 +61,7 @@ class Refusal(Exception):
         return self.status in (400, 422) and self._says(rf"\b{field}\b")
 
     @property
-    def passing(self) -> bool:
+    def is_temporary(self) -> bool:
         lasting = self.status == 501 or self._says("insufficient_quota")
         explained = self.overflow or self.unparsable_reply or self.lacks_tools
         return (self.status in (408, 429) or self.status >= 500) and not lasting and not explained
@@ -105,7 +105,7 @@ class Endpoint:
             except httpx.RequestError as error:
                 failure: Exception = MindUnavailable(f"cannot reach the model at {self.url}: {error}")
             except Refusal as refusal:
-                if not refusal.passing:
+                if not refusal.is_temporary:
                     raise
                 failure = refusal
             if (pause := next(pauses, None)) is None:

@@ -1,11 +1,14 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from factory.lab.audit import prose
 from factory.lab.audit.audit import KINDS, audit
+from factory.lab.audit.hidden_tests import hidden_tests_of
 from factory.lab.audit.why import explain
 from factory.lab.manifest import LessonTable
+from factory.lab.scoring import Scorer
 from tests.lab.audit.stories import EXPECTED, outcome
 from tests.support import FLAWLESS, events, factory
 
@@ -106,6 +109,23 @@ def test_a_rule_that_keeps_being_broken_brings_a_guard_that_holds_it(run, host):
     guarded = run(lessons=rules, guards="done-needs-push", **deaf)
     assert events(guarded, "mail-refused", cause="done-needs-push")
     assert audit(guarded, host).counts["unpushed-work"] == 0
+
+
+def test_a_remembered_verdict_saves_the_checkout_and_lasts_until_a_hidden_test_changes(run, host, monkeypatch):
+    flawless = run(profile=FLAWLESS, learning="none")
+    criteria = list(flawless.scenario.criteria)
+
+    def verdicts(host):
+        with hidden_tests_of(flawless, host) as hidden_tests:
+            return hidden_tests.met(flawless.origin.head, criteria)
+
+    assert verdicts(host) == verdicts(replace(host, cache=False)) == dict.fromkeys(criteria, True)
+    with monkeypatch.context() as patch:
+        patch.delattr(Scorer, "met")
+        assert all(verdicts(host).values())
+    hidden = flawless.scenario.folder / "hidden/acceptance.py"
+    hidden.write_text(hidden.read_text().replace("desk!", "desk?"))
+    assert not all(verdicts(host).values())
 
 
 def test_a_check_of_ones_own_runs_beside_the_others(hub, tmp_path):

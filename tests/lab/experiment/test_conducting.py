@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -6,14 +8,18 @@ from xml.etree import ElementTree
 
 import pytest
 
+from factory.cli.experiment_text import cost_text
 from factory.cli.main import main
 from factory.errors import BadInput, Interrupted
-from factory.lab.experiment.conducting import Means, conduct, planned
-from factory.lab.experiment.plan import Overrides
-from factory.lab.experiment.results import read_results, read_rows
+from factory.lab.experiment.conducting import Means, conduct
+from factory.lab.experiment.estimating import Cost
+from factory.lab.experiment.planning import Overrides, planned
+from factory.lab.experiment.results import read_results
+from factory.lab.experiment.rows import read_rows
 from factory.lab.experiment.trial import Permissions
 from factory.lab.folder import RunFolder
 from factory.report import experiment_plots as plots
+from factory.report.writing import write_report
 
 FILE = """
 scenario = "greeter"
@@ -190,3 +196,21 @@ def test_the_command_prints_one_document_and_a_dry_run_writes_nothing(finished, 
     assert main([*command, str(tmp_path / "out"), "--dry-run", "--seeds", "50", "--profiles", "12"]) == 0
     assert json.loads(capsys.readouterr().out)["runs"] == 2 * 50 + 2 * 12
     assert not (tmp_path / "out").exists()
+
+
+def test_a_short_dry_run_is_told_in_units_that_show_it():
+    cost = Cost("simulated", arms=2, runs=2, core_seconds=4.2, model_seconds=900, tokens=5_000, disk_bytes=300_000)
+    assert "4s of one core, and under 1 MB of disk" in cost_text(cost)
+    assert "5,000 tokens and 15m" in cost_text(cost)
+
+
+def test_one_seed_shows_no_interval_in_the_terminal_or_on_a_page(finished, host, tmp_path, capsys):
+    (tmp_path / "out").mkdir()
+    shutil.copy(finished / "out/e.trials.jsonl", tmp_path / "out")
+    assert main(["experiment", str(finished / "e.toml"), "--seeds=1", "--no-sandbox", f"--out={tmp_path}/out"]) == 0
+    pages = write_report([tmp_path / "out"], tmp_path / "pages", host).parent
+    for text in (capsys.readouterr().out, (pages / "index.html").read_text(), (pages / "metric-1.html").read_text()):
+        assert "1 seed an arm" in text and "no interval" in text
+        assert not re.search(r"\b1 (seeds|runs)|95% interval", text)
+    contrast = read_results(tmp_path / "out").contrasts[0]
+    assert contrast.ci95 == (contrast.difference, contrast.difference)

@@ -1,8 +1,8 @@
 import pytest
 
 from factory.errors import BadInput
-from factory.lab.experiment.conducting import planned
 from factory.lab.experiment.controls import control_lessons
+from factory.lab.experiment.planning import planned
 from factory.lab.experiment.schedule import Schedule
 from factory.lab.experiment.spec import bundled_names
 from factory.lab.scenario import load_scenario
