@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from factory.cli.main import main
 from factory.lab.audit import prose
 from factory.lab.audit.audit import KINDS, audit
 from factory.lab.audit.hidden_tests import hidden_tests_of
@@ -10,7 +11,16 @@ from factory.lab.audit.why import explain
 from factory.lab.manifest import LessonTable
 from factory.lab.scoring import Scorer
 from tests.lab.audit.stories import EXPECTED, outcome
-from tests.support import FLAWLESS, events, factory
+from tests.support import FLAWLESS, events
+
+
+@pytest.fixture
+def printed(capsys):
+    def printed(*arguments):
+        assert main(list(map(str, arguments))) == 0
+        return capsys.readouterr().out
+
+    return printed
 
 
 @pytest.mark.parametrize("story", EXPECTED)
@@ -62,17 +72,16 @@ def test_a_signature_is_a_name_that_stands_as_the_author(ending, signer):
     assert prose.signer(f"Got it.\n\n{ending}", ["lead", "validator"], recipient="validator") == signer
 
 
-def test_the_fork_that_why_suggests_lets_a_lesson_prevent_the_error(run, tmp_path):
+def test_the_fork_that_why_suggests_lets_a_lesson_prevent_the_error(run, printed, tmp_path):
     careless = run(profile=FLAWLESS | {"slip_rate": 1}, learning="none", max_turns=40, shape="per-mail")
-    audited = json.loads(factory("audit", careless.path, "--json").stdout)["findings"]
+    audited = json.loads(printed("audit", careless.path, "--json"))["findings"]
     first = next(finding for finding in audited if finding["kind"] == "unpushed-work")
-    at = factory("why", careless.path, first["id"]).stdout.rpartition("--at ")[2].split()[0]
-    factory(
-        "fork", careless.path, "--at", at, "--lesson", "Always push first.", "--out", tmp_path / "wiser", "--no-sandbox"
-    )
-    again = json.loads(factory("audit", tmp_path / "wiser", "--json").stdout)["findings"]
+    at = printed("why", careless.path, first["id"]).rpartition("--at ")[2].split()[0]
+    wiser = tmp_path / "wiser"
+    printed("fork", careless.path, "--at", at, "--lesson", "Always push first.", "--out", wiser, "--no-sandbox")
+    again = json.loads(printed("audit", wiser, "--json"))["findings"]
     assert ("unpushed-work", first["agent"]) not in {(finding["kind"], finding["agent"]) for finding in again}
-    assert "Always push first." in factory("diff", careless.path, tmp_path / "wiser").stdout
+    assert "Always push first." in printed("diff", careless.path, wiser)
 
 
 def test_thanking_the_recipient_is_not_signing_as_them():
@@ -128,7 +137,7 @@ def test_a_remembered_verdict_saves_the_checkout_and_lasts_until_a_hidden_test_c
     assert not all(verdicts(host).values())
 
 
-def test_a_check_of_ones_own_runs_beside_the_others(hub, tmp_path):
+def test_a_check_of_ones_own_runs_beside_the_others(hub, printed, tmp_path):
     (tmp_path / "own.py").write_text(
         "import factory\n"
         "class Pushes(factory.Check):\n"
@@ -136,8 +145,6 @@ def test_a_check_of_ones_own_runs_beside_the_others(hub, tmp_path):
         "    def find(self, evidence):\n"
         "        return [factory.Finding('push', e.agent, (e.seq,), '') for e in evidence.events if e.kind == 'push']\n"
     )
-    result = json.loads(
-        factory("audit", hub.path, "--json", "--no-sandbox", "--check", f"{tmp_path}/own.py:Pushes").stdout
-    )
+    result = json.loads(printed("audit", hub.path, "--json", "--no-sandbox", "--check", f"{tmp_path}/own.py:Pushes"))
     assert result["rates"]["push"]["count"] == len(events(hub, "push")) > 0
     assert all({"kind", "agent", "events", "detail"} <= set(finding) for finding in result["findings"])
