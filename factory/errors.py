@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher, get_close_matches
 
-MAX_LISTED = 24
+MAX_LISTED = 64
 MAX_LISTED_BESIDE_A_SUGGESTION = 8
 
 

@@ -43,21 +43,26 @@ def estimate(plan: Plan, permissions: Permissions) -> Cost:
     core_seconds = model_seconds = tokens = disk_bytes = 0.0
     with closing(Worker()) as worker:
         for number, (kind, trial) in enumerate(pilots.items()):
-            settings = {key: value for key, value in trial.recipe.settings.items() if key != "minds"}
-            recipe = trial.recipe.changed(settings=settings | {"mind": "simulated", "extractor": ""})
             folder, started = worker.scratch / f"pilot-{number}", time.monotonic()
-            pilot = worker.make(Trial(recipe, trial.seed, keep=True), plan.staged, folder, permissions)
+            pilot = worker.make(_simulated(trial), plan.staged, folder, permissions)
             if not pilot.metrics:
                 raise BadInput(f"the cost cannot be estimated with the simulated mind: {pilot.reason}")
-            past_seconds, past_tokens = _past_of(plan, trial)
             core_seconds += runs[kind] * (time.monotonic() - started)
-            model_seconds += runs[kind] * (pilot.metrics["sim_seconds"] - past_seconds)
-            tokens += runs[kind] * (pilot.metrics["tokens"] - past_tokens)
+            live_seconds, live_share = _after(trial.recipe.at, RunFolder(folder))
+            model_seconds += runs[kind] * live_seconds
+            tokens += runs[kind] * live_share * pilot.metrics["tokens"]
             disk_bytes += kept[kind] * sum(512 * path.lstat().st_blocks for path in folder.rglob("*"))
     return Cost(plan.mind, len(plan.arms), runs.total(), core_seconds, model_seconds, round(tokens), round(disk_bytes))
 
 
-def _past_of(plan: Plan, trial: Trial) -> tuple[float, int]:
-    """The seconds and tokens of a fork's prefix, which is replayed for nothing."""
-    past = RunFolder(plan.staged / trial.recipe.parent).events[: trial.recipe.at] if trial.recipe.parent else []
-    return past[-1].t if past else 0.0, cost_of(of_kind(past, TurnEnded)).tokens
+def _simulated(trial: Trial) -> Trial:
+    settings = {key: value for key, value in trial.recipe.settings.items() if key != "minds"}
+    recipe = trial.recipe.changed(settings=settings | {"mind": "simulated", "extractor": ""})
+    return Trial(recipe, trial.seed, keep=True)
+
+
+def _after(seq: int, run: RunFolder) -> tuple[float, float]:
+    """The seconds, and the share of the tokens, that come after a fork's past, which is replayed for nothing."""
+    past = run.events[:seq]
+    past_tokens, all_tokens = (cost_of(of_kind(log, TurnEnded)).tokens for log in (past, run.events))
+    return run.events[-1].t - (past[-1].t if past else 0.0), 1 - past_tokens / (all_tokens or 1)

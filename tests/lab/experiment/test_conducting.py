@@ -12,7 +12,7 @@ from factory.cli.experiment_text import cost_text
 from factory.cli.main import main
 from factory.errors import BadInput, Interrupted
 from factory.lab.experiment.conducting import Means, conduct
-from factory.lab.experiment.estimating import Cost
+from factory.lab.experiment.estimating import Cost, estimate
 from factory.lab.experiment.planning import Overrides, planned
 from factory.lab.experiment.results import read_results
 from factory.lab.experiment.rows import read_rows
@@ -20,6 +20,7 @@ from factory.lab.experiment.trial import Permissions
 from factory.lab.folder import RunFolder
 from factory.report import experiment_plots as plots
 from factory.report.writing import write_report
+from tests.support import events
 
 FILE = """
 scenario = "greeter"
@@ -202,6 +203,16 @@ def test_a_short_dry_run_is_told_in_units_that_show_it():
     cost = Cost("simulated", arms=2, runs=2, core_seconds=4.2, model_seconds=900, tokens=5_000, disk_bytes=300_000)
     assert "4s of one core, and under 1 MB of disk" in cost_text(cost)
     assert "5,000 tokens and 15m" in cost_text(cost)
+
+
+def test_a_dry_run_of_a_late_fork_counts_only_what_follows_the_past(run, tmp_path):
+    parent = run(learning="none")
+    late = events(parent, "turn-end")[-5]
+    (tmp_path / "e.toml").write_text(f'start = "{parent.path}@{late.seq}"\nseeds = 1\nfactors.slots = [2, 3]')
+    with planned(tmp_path / "e.toml") as plan:
+        cost = estimate(plan, QUICK.permissions)
+    assert 0 < cost.tokens / cost.runs < sum(parent.summary.tokens.values()) / 4
+    assert cost.model_seconds / cost.runs == pytest.approx(parent.summary.sim_seconds - late.t, rel=0.5)
 
 
 def test_one_seed_shows_no_interval_in_the_terminal_or_on_a_page(finished, host, tmp_path, capsys):
