@@ -1,8 +1,8 @@
 import argparse
 from pathlib import Path
 
-from factory.cli.figures import shown
-from factory.cli.output import say, say_json
+from factory.cli import options
+from factory.cli.output import say, say_json, short_path
 from factory.errors import BadInput
 
 
@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--repo", type=Path, metavar="DIR", help="the repository that the team pushed to; it is only read")
     add("--role", action="append", default=[], metavar="NAME=ROLE", help="where an agent's name does not tell")
     add("--out", type=Path, required=True, metavar="RUN", help="a new folder")
-    add("--json", action="store_true", help="print one JSON document")
+    options.add_json(parser)
 
 
 def main(args: argparse.Namespace) -> int:
@@ -27,6 +27,6 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         say_json({"mind": run.mind, **counts, "folder": str(run.path)})
     else:
-        say(f"Imported into {shown(run.path)}. {', '.join(f'{key}: {count}' for key, count in counts.items())}")
+        say(f"Imported into {short_path(run.path)}. {', '.join(f'{key}: {count}' for key, count in counts.items())}")
         say("`factory audit`, `watch` and `report` can read it.")
     return 0

@@ -19,6 +19,7 @@ from factory.memory.lessons import LessonChange
 from factory.memory.rules import attributed
 from factory.memory.store import Memory
 from factory.memory.words import digest
+from factory.wording import counted
 
 POLL_SECONDS = 1.0
 MAX_LESSONS_SHOWN = 40
@@ -76,7 +77,8 @@ def show(report: Report, as_json: bool) -> None:
     if len(lines) > MAX_LESSONS_SHOWN:
         say(f"and {len(lines) - MAX_LESSONS_SHOWN} more")
     say(f"Sessions: {report.sessions_new} new, {report.sessions_seen} seen before, {report.failed} failed.")
-    kinds = ", ".join(_counted(n, kind) for kind, n in sorted(report.added_by_kind.items(), key=lambda pair: pair[1]))
+    rarest_first = sorted(report.added_by_kind.items(), key=lambda pair: pair[1])
+    kinds = ", ".join(counted(n, kind, "summaries" if kind == "summary" else "") for kind, n in rarest_first)
     added = f"{report.added} added ({kinds})" if kinds else f"{report.added} added"
     say(f"Items: {added}, {report.updated} updated, {report.retired} retired.")
     if report.added + report.updated + report.retired > min(len(report.lessons), MAX_LESSONS_SHOWN):
@@ -98,10 +100,6 @@ def _lesson_lines(lessons: Sequence[LessonChange]) -> list[str]:
         kept_by = f" [kept by {owners}]" if any(copy.owner for copy in alike) else ""
         lines.append(f"{change:<8}{alike[0].id:<25}{text}{kept_by}")
     return lines
-
-
-def _counted(count: int, kind: str) -> str:
-    return f"{count} {kind}" if count == 1 else f"{count} {'summaries' if kind == 'summary' else f'{kind}s'}"
 
 
 def _files(args: argparse.Namespace) -> list[Path]:
