@@ -7,7 +7,9 @@ UV := $(BIN)/uv --quiet --native-tls
 demo: .venv/installed
 	@$(BIN)/factory demo
 
+# Many tests start the command, which would compile every module again wherever Python may not write bytecode.
 test: .venv/installed
+	@$(BIN)/python -m compileall -q factory
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/installed

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import tempfile
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -26,12 +25,9 @@ class Scorer:
         tested = [known[name] for name in dict.fromkeys(criteria) if name in known and known[name].test]
         pending = [criterion for criterion in tested if (commit, criterion.id) not in self._verdicts]
         for hidden, group in groupby(pending, lambda criterion: criterion.hidden):
-            root = Path(tempfile.mkdtemp(dir=self._shell.scratch))
-            try:
-                self._origin.export(commit, root / "checkout")
-                verdicts = judge(self._scenario, self._shell, root / "checkout", hidden, list(group))
-            finally:
-                shutil.rmtree(root, ignore_errors=True)
+            with self._shell.throwaway_checkout() as checkout:
+                self._origin.export(commit, checkout)
+                verdicts = judge(self._scenario, self._shell, checkout, hidden, list(group))
             self._verdicts |= {(commit, name): verdict for name, verdict in verdicts.items()}
         return {criterion.id: self._verdicts[commit, criterion.id] for criterion in tested}
 

@@ -1,34 +1,38 @@
-"""The processes that are slow to start. One set can serve any number of runs, one after another."""
+"""What is slow to set up. One set can serve any number of runs, one after another."""
 
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 from factory.learner.client import LearnerProcess
 from factory.world.fast.cache import ResultCache
 from factory.world.fast.hermetic import HermeticPython
+from factory.world.fast.scratch import quick_folder
 from factory.world.fast.warm import WarmPython
 from factory.world.shell import Shell
 
 
 class Standby:
     def __init__(self) -> None:
+        self._cleanup = ExitStack()
         self._learner: LearnerProcess | None = None
         self._python: WarmPython | None = None
 
     def learner(self) -> LearnerProcess:
-        self._learner = self._learner or LearnerProcess()
+        self._learner = self._learner or self._cleanup.enter_context(LearnerProcess())
         return self._learner
 
     def python(self) -> WarmPython:
-        self._python = self._python or WarmPython()
+        self._python = self._python or self._cleanup.enter_context(closing(WarmPython()))
         return self._python
 
     def speed_up(self, shell: Shell, cleanup: ExitStack, *, is_own: bool) -> None:
         """Gives a shell the fast path. What may be someone else's run only reads the cache."""
         cache = cleanup.enter_context(closing(ResultCache(writable=is_own)))
         shell.shortcut = HermeticPython(cache, self.python, shell.settings)
+        if is_own:
+            shell.checkouts = Path(cleanup.enter_context(quick_folder())).resolve()
 
     def close(self) -> None:
-        for process in (self._learner, self._python):
-            if process:
-                process.close()
+        """Whatever is asked for afterwards starts afresh."""
         self._learner = self._python = None
+        self._cleanup.close()

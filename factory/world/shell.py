@@ -9,8 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,6 +59,7 @@ class Shell:
         # Gives a command's outcome without starting it, where that is known to make no difference.
         self.shortcut: Callable[[str, Room], Outcome | None] = lambda command, room: None
         self.scratch = Path(tempfile.mkdtemp(prefix="factory-")).resolve()
+        self.checkouts = self.scratch
         # `python3` is the interpreter that the manifest names, without this process's packages.
         python = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
         programs = self.scratch / "bin"
@@ -111,6 +112,15 @@ class Shell:
 
     def run_check(self, command: str, room: Room) -> Outcome:
         return self.shortcut(command, room) or self.run(in_bash(command), room)
+
+    @contextmanager
+    def throwaway_checkout(self) -> Iterator[Path]:
+        """A place for a checkout. It does not exist yet, and is gone afterwards."""
+        root = Path(tempfile.mkdtemp(dir=self.checkouts))
+        try:
+            yield root / "checkout"
+        finally:
+            shutil.rmtree(root, ignore_errors=True)
 
     def tidy(self, output: str, room: Room) -> str:
         for real, shown in ((room.root, ROOT), (self.scratch, ROOT), (self._prefix, "/usr")):

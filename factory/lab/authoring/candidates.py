@@ -104,7 +104,7 @@ class Examiner:
         return frozenset.union(*results)
 
     def _run(self, tree: pygit2.Tree, files: Files) -> frozenset[str]:
-        with self._bench.folder() as checkout:
+        with self._bench.shell.throwaway_checkout() as checkout:
             write_tree(tree, checkout)
             write_files(checkout, files)
             started = time.monotonic()

@@ -35,7 +35,7 @@ def prove(scenario: Scenario, host: Host, toolchain: Sequence[str] = ()) -> Iter
     settings = scenario.default_settings().changed({"toolchain": toolchain or environments_for(spec.checks)})
     with ExitStack() as cleanup:
         bench = Workbench(host, settings, cleanup, hermetic=spec.hermetic, is_harmless=is_bundled(scenario))
-        project = cleanup.enter_context(bench.folder())
+        project = cleanup.enter_context(bench.shell.throwaway_checkout())
         shutil.copytree(scenario.folder / "repo", project, symlinks=True)
         yield from _Proof(scenario, bench, project).claims()
 
@@ -169,7 +169,7 @@ class _Proof:
 
     @contextmanager
     def _checkout(self, files: Files) -> Iterator[Path]:
-        with self._bench.folder() as checkout:
+        with self._bench.shell.throwaway_checkout() as checkout:
             shutil.copytree(self._project, checkout, symlinks=True)
             write_files(checkout, files)
             yield checkout

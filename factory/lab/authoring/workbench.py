@@ -1,9 +1,6 @@
 """A sandbox with throwaway checkouts, for trying patches against tests outside any run."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from factory.lab.running import Host
@@ -24,15 +21,6 @@ class Workbench:
         if hermetic and host.cache:
             standby = host.standby or cleanup.enter_context(closing(Standby()))
             standby.speed_up(self.shell, cleanup, is_own=is_harmless)
-
-    @contextmanager
-    def folder(self) -> Iterator[Path]:
-        """A place for a checkout. It does not exist yet, and is gone afterwards."""
-        root = Path(tempfile.mkdtemp(dir=self.shell.scratch))
-        try:
-            yield root / "checkout"
-        finally:
-            shutil.rmtree(root, ignore_errors=True)
 
     def run(self, command: str, checkout: Path) -> Outcome:
         return run_in(self.shell, checkout, command)

@@ -24,6 +24,7 @@ from factory.lab.voices import is_simulated
 from factory.memory.lessons import LESSON_KINDS
 from factory.memory.snapshot import copy_store
 from factory.memory.store import Memory
+from factory.world.fast.scratch import quick_folder
 
 # The run that trains a memory must not share its luck with the run that uses it.
 TRAINING_SEED_OFFSET = 1_000_000
@@ -47,6 +48,18 @@ class Worker:
         self._scratch.cleanup()
 
     def make(self, trial: Trial, staged: Path, folder: Path, permissions: Permissions) -> Measured:
+        """A run that is cheap to make again is made in memory, and only what is kept of it goes to `folder`."""
+        if not trial.recipe.is_harmless:
+            return self._make_in(folder, trial, staged, permissions)
+        with quick_folder() as scratch:
+            measured = self._make_in(made := Path(scratch, "run"), trial, staged, permissions)
+            shutil.rmtree(folder, ignore_errors=True)
+            if made.exists():
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(made, folder)
+        return measured
+
+    def _make_in(self, folder: Path, trial: Trial, staged: Path, permissions: Permissions) -> Measured:
         """Whatever goes wrong in a run is that run's outcome. It does not stop the experiment."""
         recipe = trial.recipe
         sandbox = permissions.sandbox and not recipe.is_harmless

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from factory.settings import Settings
 from factory.world import sandbox
+from factory.world.fast.scratch import quick_folder
 from factory.world.files import Changes, Snapshot, WorkingFiles
 from factory.world.shell import MAX_OUTPUT_BYTES, ROOT, Room, Shell
 
@@ -28,11 +29,12 @@ class WarmPython:
     def __init__(self) -> None:
         settings = Settings()
         self._shell = Shell(lambda: settings, sandbox.is_available())
-        home = self._shell.scratch / "warm"
+        self._scratch = quick_folder()
+        home = Path(self._scratch.name).resolve() / "warm"
         self._work = WorkingFiles(home / "work")
         self._work.folder.mkdir(parents=True)
         self._output = home / "output"
-        self._room = Room(self._shell.scratch, home, home)
+        self._room = Room(home.parent, home, home)
         self._preloaded: set[str] = set()
         program = Path(__file__).with_name("zygote.py").read_text(encoding="utf-8")
         self._process = subprocess.Popen(
@@ -77,6 +79,7 @@ class WarmPython:
         with self._process:  # closes the pipes and reaps it
             pass
         self._shell.close()
+        self._scratch.cleanup()
 
     def _take_output(self) -> str | None:
         file = self._output
