@@ -2,14 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/uv --quiet --native-tls
 
-.PHONY: demo test test-models lint bench lock
+.PHONY: demo test test-models lint bench bytecode lock
 
 demo: .venv/installed
 	@$(BIN)/factory demo
 
-# Many tests start the command, which would compile every module again wherever Python may not write bytecode.
-test: .venv/installed
-	@$(BIN)/python -m compileall -q factory
+test: bytecode
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/installed
@@ -18,8 +16,12 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed
+bench: bytecode
 	$(BIN)/python -m benchmarks $(WHICH)
+
+# Where Python may not write bytecode itself, every command that a test starts would compile each module again.
+bytecode: .venv/installed
+	@$(BIN)/python -m compileall -q factory
 
 lock: $(BIN)/uv
 	$(UV) pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -7,7 +7,7 @@ from factory.cli.output import table
 from factory.errors import unknown
 
 QUICK = ("runs", "turn_overhead", "scale", "audit_accuracy", "from_git", "locomo", "report")
-SLOW = ("learner_scale", "real_model", "invariants", "experiment")
+SLOW = ("thousand", "learner_scale", "real_model", "invariants", "experiment")
 
 
 def main(names: list[str]) -> None:

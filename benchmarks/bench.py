@@ -1,9 +1,13 @@
 """What the benchmarks share: a folder, a cache and warm processes of their own."""
 
 import os
+import subprocess
+import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -35,3 +39,22 @@ def bench() -> Iterator[Bench]:
         closing(Standby()) as standby,
     ):
         yield Bench(Path(folder), Host(sandbox=False, trust=True, standby=standby))
+
+
+@dataclass(frozen=True)
+class Spent:
+    seconds: float
+    cpu_seconds: float
+    # Of the largest process.
+    peak_megabytes: float
+
+
+def spent_on(*arguments: str, cache: Path | None = None) -> Spent:
+    """What `factory ARGUMENTS` costs."""
+    environment = os.environ | ({"FACTORY_CACHE": str(cache)} if cache else {})
+    command, started = [sys.executable, "-m", "factory", *arguments], time.monotonic()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        raise SystemExit(f"factory {' '.join(arguments)} failed")
+    return Spent(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)

@@ -4,42 +4,21 @@ Usage: python -m benchmarks.experiment [SEEDS]. With fewer than 30 seeds, the ti
 """
 
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.bench import Spent, spent_on
 from factory.lab.experiment.rows import read_rows
 from factory.lab.experiment.statistics import ALPHA, Sample
 
 SPLITS = 2_000
 
 
-@dataclass(frozen=True)
-class Spent:
-    seconds: float
-    cpu_seconds: float
-    # Of the largest process.
-    peak_megabytes: float
-
-
-def _factory(*arguments: str, cache: Path) -> Spent:
-    environment, started = os.environ | {"FACTORY_CACHE": str(cache)}, time.monotonic()
-    command = [sys.executable, "-m", "factory", *arguments]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"factory {' '.join(arguments)} failed")
-    return Spent(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-
-
 def _experiment(name: str, seeds: int, workers: int, out: Path) -> Spent:
     options = (f"--seeds={seeds}", f"--workers={workers}", f"--out={out}")
-    return _factory("experiment", name, *options, cache=Path(f"{out}-cache"))
+    return spent_on("experiment", name, *options, cache=Path(f"{out}-cache"))
 
 
 def _bookkeeping(finished: Path, runs: int) -> tuple[str, str, str]:
@@ -54,7 +33,7 @@ def _bookkeeping(finished: Path, runs: int) -> tuple[str, str, str]:
             for seed in range(1, seeds + 1):
                 print(json.dumps(trials[seed % len(trials)] | {"key": f"{recipe}-{seed}"}), file=journal)
     resumed = _experiment("shapes", seeds, 1, out).cpu_seconds
-    report = _factory("report", str(out), f"--out={out}-report", cache=Path(f"{out}-cache")).cpu_seconds
+    report = spent_on("report", str(out), f"--out={out}-report", cache=Path(f"{out}-cache")).cpu_seconds
     return f"Resume and statistics of {runs:,} runs; their report", f"{resumed:.1f} s; {report:.1f} s", "linear"
 
 

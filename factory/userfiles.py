@@ -17,6 +17,10 @@ from factory.errors import BadInput, unknown
 
 MAX_BYTES = 8 * 1024 * 1024
 MAX_NESTING = 32
+MAX_FILES_REMEMBERED = 32
+
+# By their text. Every run of an experiment reads its own copy of the same scenario.
+_recently_loaded: dict[str, BaseModel] = {}
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
@@ -75,7 +79,11 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
 def load(path: Path, model: type[R]) -> R:
     """A TOML file as `model`. Every problem in it is reported at once."""
     text = read_text(path)
-    return validate(_parse_toml(text, path), model, str(path), text)
+    if not isinstance(record := _recently_loaded.get(text), model):
+        if len(_recently_loaded) >= MAX_FILES_REMEMBERED:
+            _recently_loaded.clear()
+        record = _recently_loaded[text] = validate(_parse_toml(text, path), model, str(path), text)
+    return record
 
 
 def validate(table: object, model: type[R], source: str, text: str = "") -> R:

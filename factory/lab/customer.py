@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from factory.lab.scenario import Change, Criterion, Need, Scenario
+from factory.lab.scenario import Scenario
+from factory.lab.scenariofile import Change, Criterion, Need
 from factory.lab.scoring import Scorer
 from factory.minds.simulated.language import overlaps
 from factory.transcript.mail import Mail, address_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from factory.lab.scenario import Hazard
+from factory.lab.scenariofile import Hazard
 from factory.world.events import HazardHit, ToolRan
 from factory.world.log import EventLog
 

@@ -7,7 +7,8 @@ from itertools import groupby
 from pathlib import Path
 
 from factory.lab.failures import failing_tests
-from factory.lab.scenario import Criterion, Scenario
+from factory.lab.scenario import Scenario
+from factory.lab.scenariofile import Criterion
 from factory.world.repos import Origin
 from factory.world.shell import Outcome, Room, Shell
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 
-from factory.lab.scenario import Need, Scenario, Teammate
+from factory.lab.scenario import Scenario
+from factory.lab.scenariofile import Need, Teammate
 from factory.sessions.agent import Agent
 from factory.sessions.frame import Frame, Member
 from factory.world.events import TeamChanged

@@ -11,7 +11,7 @@ from hashlib import sha256
 from factory.lab.folder import RunFolder
 from factory.lab.inputs import hash_files, toolchain
 from factory.lab.running import Host, unusual_toolchain
-from factory.lab.scenario import Criterion
+from factory.lab.scenariofile import Criterion
 from factory.lab.scoring import Scorer
 from factory.lab.standby import Standby
 from factory.lab.voices import is_simulated

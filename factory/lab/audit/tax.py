@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from factory.lab.audit.evidence import Evidence, command_in, cost_of
 from factory.lab.audit.finding import Cost
-from factory.lab.scenario import Hazard
+from factory.lab.scenariofile import Hazard
 from factory.world import events as e
 
 # Each item's key, and its name for a reader.

@@ -10,7 +10,8 @@ from pathlib import Path
 from factory.lab.authoring.starter_skills import faults_by_skill
 from factory.lab.authoring.workbench import Workbench, write_files
 from factory.lab.running import Host, is_bundled
-from factory.lab.scenario import Criterion, Hazard, Need, Scenario
+from factory.lab.scenario import Scenario
+from factory.lab.scenariofile import Criterion, Hazard, Need
 from factory.lab.scoring import judge, lay_over, make_ready, run_hidden
 from factory.lab.toolchain import environments_for
 from factory.minds.simulated.bank import Entry, Files, Variant, applied

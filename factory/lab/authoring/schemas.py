@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from factory.lab.experiment.spec import ExperimentFile, Setup
-from factory.lab.scenario import ScenarioFile
+from factory.lab.scenariofile import ScenarioFile
 from factory.minds.simulated.bank import BankFile
 from factory.minds.simulated.profile import Profile
 from factory.settings import Settings

@@ -8,7 +8,7 @@ from pydantic import Field
 from factory.bundled import EXPERIMENTS
 from factory.errors import BadInput, unknown
 from factory.lab.manifest import LessonTable
-from factory.lab.scenario import OneLine, Teammate
+from factory.lab.scenariofile import OneLine, Teammate
 from factory.settings import Count
 from factory.userfiles import Record
 

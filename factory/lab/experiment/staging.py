@@ -13,7 +13,8 @@ from factory.bundled import SCENARIOS
 from factory.errors import BadInput
 from factory.extensions import split_file_reference
 from factory.lab.inputs import hash_files
-from factory.lab.scenario import FILE, ScenarioFile, Teammate, load_scenario
+from factory.lab.scenario import FILE, load_scenario
+from factory.lab.scenariofile import ScenarioFile, Teammate
 from factory.memory.snapshot import copy_store, fingerprint
 from factory.minds.simulated.bank import BankFile
 from factory.userfiles import load

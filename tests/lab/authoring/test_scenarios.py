@@ -13,7 +13,8 @@ from factory.cli.main import main
 from factory.errors import BadInput
 from factory.lab.authoring.proof import prove
 from factory.lab.authoring.schemas import MODELS, schema_of
-from factory.lab.scenario import ScenarioFile, load_scenario
+from factory.lab.scenario import load_scenario
+from factory.lab.scenariofile import ScenarioFile
 from factory.settings import Settings
 from factory.userfiles import load
 from tests.support import scenario_copy

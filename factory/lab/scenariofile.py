@@ -1,0 +1,101 @@
+"""The tables of a scenario.toml. Their descriptions become its JSON Schema."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+from factory.settings import Seconds
+from factory.userfiles import Record
+
+
+def _as_name(text: str) -> str:
+    """Names become addresses, folders and branches."""
+    name = text.strip().lower()
+    if not (name.isascii() and name[:1].isalnum() and name.replace("-", "").replace("_", "").isalnum()):
+        raise ValueError(f"{text!r} must be letters, digits, hyphens and underscores")
+    return name
+
+
+Name = Annotated[str, StringConstraints(max_length=64), AfterValidator(_as_name)]
+OneLine = Annotated[str, StringConstraints(min_length=1), AfterValidator(lambda text: " ".join(text.split()))]
+
+
+class Criterion(Record):
+    id: Name
+    text: OneLine
+    test: str = Field(default="", description="Takes the place of `{tests}` in `hidden_command`.")
+    hidden: str = Field(default="hidden", description="The folder that is laid over a checkout to test it.")
+    fixes: tuple[str, ...] = Field(default=(), description="For the reader: the tests that it makes pass.")
+    tolerates: tuple[str, ...] = Field(default=(), description="Tests that may fail: flaky or already broken.")
+    complaint: str = Field(default="", description="What the customer writes if it is delivered unmet.")
+    replaces: Name | None = Field(default=None, description="An earlier criterion that no longer counts.")
+
+
+class Change(Record):
+    after_seconds: Seconds = Field(description="From the need's arrival.")
+    request: str = ""
+    criteria: tuple[Criterion, ...] = Field(min_length=1)
+
+
+class Answer(Record):
+    about: str = Field(description="Words that a question must mostly share.")
+    text: str
+
+
+class Need(Record):
+    id: Name
+    title: OneLine
+    request: str = ""
+    after: Name | None = Field(default=None, description="A need that must be over before this one arrives.")
+    at_seconds: Seconds = Field(default=0, description="From the start, or from the end of `after`.")
+    upstream: str = Field(default="", description="A folder of files that the customer pushes first.")
+    upstream_removes: tuple[str, ...] = Field(default=(), description="Files that this push deletes.")
+    criteria: tuple[Criterion, ...] = ()
+    changes: tuple[Change, ...] = ()
+    answers: tuple[Answer, ...] = ()
+
+    @property
+    def all_criteria(self) -> tuple[Criterion, ...]:
+        return (*self.criteria, *(criterion for change in self.changes for criterion in change.criteria))
+
+
+class Hazard(Record):
+    """A trap in the project. Minds are never told of it; this is for counting hits and proving it."""
+
+    id: Name
+    command: str = Field(description="The check that fails.")
+    error: str = Field(min_length=4, description="Text in the output by which a hit is known.")
+    remedy: str = Field(description="The command that gets past it.")
+    since: Name | None = Field(default=None, description="The need whose `upstream` brings it.")
+
+
+class Teammate(Record):
+    name: Name
+    role: Name
+    prompt: str = Field(default="", description="A file in the scenario. By default, the role's own prompt.")
+    mind: str = ""
+    shape: str = ""
+    joins_with: Name | None = Field(default=None, description="The need at whose arrival it joins.")
+    leaves_with: Name | None = Field(default=None, description="The need from which it takes no new work.")
+
+
+DEFAULT_TEAM = tuple(
+    Teammate(name=name, role=name.partition("-")[0]) for name in ("lead", "builder-1", "builder-2", "validator")
+)
+
+
+class ScenarioFile(Record):
+    version: Literal[1] = 1
+    name: Name
+    description: str = ""
+    checks: tuple[OneLine, ...] = Field(default=(), description="What the team runs before it commits.")
+    hermetic: bool = Field(
+        default=False, description="Its Python commands read only the working files, so may be cached."
+    )
+    hidden_command: str = Field(default="{tests}", description="Exits 0 if all the `{tests}` pass.")
+    scored_at: Literal["end", "delivery"] = Field(default="end", description="Which origin a need is scored on.")
+    prepare: tuple[str, ...] = Field(default=(), description="Run in a checkout before hidden tests.")
+    settings: dict[str, Any] = Field(default={}, description="This scenario's defaults for any setting.")
+    team: tuple[Teammate, ...] = DEFAULT_TEAM
+    needs: tuple[Need, ...] = Field(min_length=1)
+    hazards: tuple[Hazard, ...] = ()
