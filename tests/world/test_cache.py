@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from factory.lab.folder import RunFolder
 from factory.lab.running import start
 from factory.settings import Settings
 from factory.world.fast.cache import ResultCache
@@ -23,6 +24,7 @@ def database(tmp_path, monkeypatch):
     [
         ("greeter", {"shape": "long-running", "seed": 2}),
         ("chores", {"shape": "per-mail", "faults": "session-loss:0.2,mail-doubled:0.1", "max_turns": 50}),
+        ("hub", {"shape": "per-task", "faults": "scratch-loss:0.1,reset:0.2", "max_turns": 45}),
     ],
 )
 def test_no_state_of_the_cache_changes_a_run(host, tmp_path, database, scenario, settings):
@@ -61,6 +63,10 @@ def test_a_fork_of_the_warm_interpreter_does_what_a_fresh_one_does(host, tmp_pat
             (folder / "old").touch()
             results.append((run(command, Room(folder.parent, folder, folder)), WorkingFiles(folder).snapshot()))
     assert results[0] == results[1] == results[2]
+
+
+def test_the_events_that_a_finished_run_holds_are_those_of_its_log(hub):
+    assert list(map(vars, hub.events)) == list(map(vars, RunFolder(hub.path).events))
 
 
 def test_the_cache_drops_its_oldest_results_at_its_limit(database):
