@@ -8,7 +8,7 @@ demo: .venv/installed
 	@$(BIN)/factory demo
 
 test: bytecode
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -5,11 +5,28 @@ from itertools import count
 import pytest
 from hypothesis import settings
 
+from factory.lab.experiment.pools import local_cores
 from factory.lab.running import Host, start
 from factory.lab.standby import Standby
+from factory.world.fast.scratch import quick_folder
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    """Tests make and delete a great many small files. Give --basetemp to keep them for a look."""
+    if not config.option.basetemp:
+        folder = quick_folder()
+        config.add_cleanup(folder.cleanup)
+        config.option.basetemp = folder.name
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Tests often wait for a process or a browser, which leaves room for one more."""
+    return min(local_cores() + 1, 8)
 
 
 @pytest.fixture(scope="session", autouse=True)

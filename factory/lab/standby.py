@@ -16,6 +16,7 @@ class Standby:
         self._cleanup = ExitStack()
         self._learner: LearnerProcess | None = None
         self._python: WarmPython | None = None
+        self._checkouts: Path | None = None
 
     def learner(self) -> LearnerProcess:
         self._learner = self._learner or self._cleanup.enter_context(LearnerProcess())
@@ -30,9 +31,10 @@ class Standby:
         cache = cleanup.enter_context(closing(ResultCache(writable=is_own)))
         shell.shortcut = HermeticPython(cache, self.python, shell.settings)
         if is_own:
-            shell.checkouts = Path(cleanup.enter_context(quick_folder())).resolve()
+            self._checkouts = self._checkouts or Path(self._cleanup.enter_context(quick_folder())).resolve()
+            shell.checkouts = self._checkouts
 
     def close(self) -> None:
         """Whatever is asked for afterwards starts afresh."""
-        self._learner = self._python = None
+        self._learner = self._python = self._checkouts = None
         self._cleanup.close()

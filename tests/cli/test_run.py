@@ -79,7 +79,7 @@ def test_a_run_that_is_cut_short_is_readable_leaves_no_process_and_resumes_to_th
 
 
 def test_a_live_run_can_be_watched_and_mailed_and_the_mail_is_replayed(host, tmp_path):
-    process = in_background("run", "hub", "--no-cache", "--set", "stop_after_tasks=1", "--out", tmp_path / "run")
+    process = in_background("run", "greeter", "--no-cache", "--out", tmp_path / "run")
     wait_for_log(tmp_path / "run", '"turn-end"', process)
     assert main(["mail", str(tmp_path / "run"), "--to", "lead", "--subject", "Hi\x1b[2J", "Always be brief."]) == 0
     watched = factory("watch", tmp_path / "run").stdout

@@ -16,9 +16,9 @@ def mail_of(run):
     [{"shape": "per-mail", "learning": "self"}, {"shape": "long-running", "window_tokens": 14_000}],
     ids=["consolidating", "compacting"],
 )
-def test_the_served_mind_gives_the_same_commits_mail_and_times_as_in_process(tmp_path, settings):
+def test_the_served_mind_gives_the_same_commits_mail_and_times_as_in_process(run, tmp_path, settings):
     settings = {**settings, "seed": 3, "max_turns": 80}
-    local = start("hub", settings, tmp_path / "local")
+    local = run("hub", **settings)
     with serve_mind("hub", "--seed", "3") as url:
         remote = start("hub", {**settings, "mind": f"openai:{url}"}, tmp_path / "remote")
     assert local.summary.commits > 0

@@ -37,6 +37,7 @@ class Worker:
     def __init__(self) -> None:
         self._standby = Standby()
         self._scratch = tempfile.TemporaryDirectory(prefix="factory-worker-")
+        self._in_memory = quick_folder()
         self._trained: dict[str, Path] = {}
 
     @property
@@ -46,17 +47,18 @@ class Worker:
     def close(self) -> None:
         self._standby.close()
         self._scratch.cleanup()
+        self._in_memory.cleanup()
 
     def make(self, trial: Trial, staged: Path, folder: Path, permissions: Permissions) -> Measured:
         """A run that is cheap to make again is made in memory, and only what is kept of it goes to `folder`."""
         if not trial.recipe.is_harmless:
             return self._make_in(folder, trial, staged, permissions)
-        with quick_folder() as scratch:
-            measured = self._make_in(made := Path(scratch, "run"), trial, staged, permissions)
-            shutil.rmtree(folder, ignore_errors=True)
-            if made.exists():
-                folder.parent.mkdir(parents=True, exist_ok=True)
-                shutil.move(made, folder)
+        made = Path(self._in_memory.name, "run")
+        measured = self._make_in(made, trial, staged, permissions)
+        shutil.rmtree(folder, ignore_errors=True)
+        if made.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(made, folder)
         return measured
 
     def _make_in(self, folder: Path, trial: Trial, staged: Path, permissions: Permissions) -> Measured:
