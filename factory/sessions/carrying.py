@@ -7,8 +7,8 @@ from factory.sessions.desk import Desk
 from factory.sessions.session import Session
 from factory.transcript.mail import need_of
 from factory.transcript.messages import ContextRef, Message, Text
+from factory.world.bounds import OutOfBounds
 from factory.world.clock import Process
-from factory.world.workspace import OutOfBounds
 
 
 class Carrier:
@@ -37,11 +37,11 @@ class Carrier:
         desk = self._desk
         needs = _needs_of(session.tasks)
         if desk.world.settings.carry == "transcript":
-            self._transcripts |= dict.fromkeys(needs, self._rendered(session.context))
+            self._transcripts |= dict.fromkeys(needs, self._rendered(session.context.messages))
         open_needs = [need for need in needs if desk.world.board.tasks[need].is_open]
         if desk.world.settings.carry == "handoff" and open_needs:
             request = session.record("user", desk.frame.prompts.context("hand-off"))
-            note = yield from desk.think(session, (*session.context, request), (), "consolidating")
+            note = yield from desk.think(session, session.context_with(request), (), "consolidating")
             for need in open_needs:
                 with suppress(OutOfBounds, OSError):
                     desk.workspace.write(_note_path(need), note.text)

@@ -15,14 +15,14 @@ def make_room(desk: Desk, keeper: Keeper, session: Session) -> Process[None]:
     if tokens_before <= settings.compact_at_tokens:
         return
     kept = _kept(session, min(settings.keep_recent_tokens, settings.window_tokens // 4))
-    if len(kept) >= len(session.context) - 2:
+    if len(kept) >= len(session.context.messages) - 2:
         return  # a summary would free nothing
 
     yield from keeper.checkpoint(session)
     request = session.record("user", desk.frame.prompts.context("compact"))
-    summary = yield from desk.think(session, (*session.context, request), (), "compacting")
+    summary = yield from desk.think(session, session.context_with(request), (), "compacting")
     system = session.record("system", *system_parts(desk, with_memory=settings.reinject))
-    session.context = [system, session.record("user", ContextRef("summary", summary.text)), *kept]
+    session.replace_context([system, session.record("user", ContextRef("summary", summary.text)), *kept])
     session.is_oriented = False
     desk.world.log.emit(
         Compacted(
@@ -37,9 +37,9 @@ def make_room(desk: Desk, keeper: Keeper, session: Session) -> Process[None]:
 def _kept(session: Session, budget_tokens: int) -> list[Message]:
     """The mail in hand, and as much of the tail as fits."""
     numbers = {message.number for message in session.in_hand}
-    for message in reversed(session.context[1:]):
+    for message in reversed(session.context.messages[1:]):
         budget_tokens -= session.tokens_of([message])
         if budget_tokens < 0:
             break
         numbers.add(message.number)
-    return [message for message in session.context if message.number in numbers]
+    return [message for message in session.context.messages if message.number in numbers]

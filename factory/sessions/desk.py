@@ -5,10 +5,11 @@ from concurrent.futures import Future
 from dataclasses import replace
 from hashlib import sha256
 
+from factory.sessions.context import Context
 from factory.sessions.frame import Frame, Member
 from factory.sessions.losses import PlannedLoss
 from factory.sessions.mailbox import Mailbox
-from factory.sessions.session import Session, SessionOver, as_ranges
+from factory.sessions.session import Session, SessionOver
 from factory.sessions.tools import Toolbox
 from factory.sessions.toolspecs import only_looks
 from factory.transcript.messages import Message, Text, ToolCall
@@ -41,28 +42,28 @@ class Desk:
         self._category = "work"
 
     def think(
-        self, session: Session, context: Sequence[Message], tools: Sequence[Tool], purpose: str = "work"
+        self, session: Session, context: Context, tools: Sequence[Tool], purpose: str = "work"
     ) -> Process[Message]:
         """Queues for a slot and asks the mind. The reply is recorded but not yet in context."""
         world, server = self.world, self.world.server
         self._check_before_turn(session, context, purpose)
         yield from self._queue(session, context, purpose)
         started_at = world.clock.now
-        prompt, estimate = session.as_prompt(context), session.tokens_of(context)
-        uncached = estimate - server.cached_tokens(session.agent, session.name, prompt)
+        cached_tokens = server.cached_tokens(session.agent, session.name, context.prompt)
+        uncached = context.tokens - cached_tokens
         pending = self._ask(session, context, tools)
         yield world.clock.timeout(server.prompt_seconds(uncached))
         reply = pending.result()
         message = session.record_reply(_parts_of(reply, len(session.messages) + 1), reply.completion_tokens)
-        completion_tokens = session.tokens_of([message])
+        completion_tokens = session.prompt_of(message).tokens
         yield world.clock.timeout(server.generation_seconds(completion_tokens))
-        server.keep(session.agent, session.name, [*prompt, *session.as_prompt([message])])
+        server.keep(session.agent, session.name, context.prompt.plus(session.prompt_of(message)))
         server.free_slot()
 
-        prompt_tokens = reply.prompt_tokens or estimate
+        prompt_tokens = reply.prompt_tokens or context.tokens
         self._category = purpose
         if purpose == "work":
-            session.unseen_tokens = prompt_tokens - estimate
+            session.unseen_tokens = prompt_tokens - context.tokens
             session.is_oriented |= not message.calls or not all(map(only_looks, message.calls))
             self._category = "work" if session.is_oriented else "reorienting"
         self.ledger.book(self._category, world.clock.now - started_at, uncached + completion_tokens)
@@ -76,7 +77,7 @@ class Desk:
                 stop=reply.stop,
                 seconds=world.clock.now - started_at,
                 prompt_tokens=prompt_tokens,
-                cached_tokens=max(0, min(prompt_tokens, estimate - uncached)),
+                cached_tokens=max(0, min(prompt_tokens, cached_tokens)),
                 completion_tokens=completion_tokens,
             )
         )
@@ -97,7 +98,8 @@ class Desk:
         if earlier is not None and earlier != call.output and differ_only_in_figures(earlier, call.output or ""):
             call = replace(call, output=earlier)
         self.log_tool(session, reply, call)
-        self.world.note_push(session.agent)
+        if call.name in ("bash", "git"):
+            self.world.note_push(session.agent)
         yield from self.spend(self._category, self.world.settings.tool_seconds)
         return call
 
@@ -121,7 +123,7 @@ class Desk:
         yield self.world.clock.timeout(ticks(seconds))
         self.ledger.book(category, ticks(seconds))
 
-    def _queue(self, session: Session, context: Sequence[Message], purpose: str) -> Process[None]:
+    def _queue(self, session: Session, context: Context, purpose: str) -> Process[None]:
         world, queued_at = self.world, self.world.clock.now
         if not world.server.has_idle_slot:
             world.log.emit(TurnQueued(agent=session.agent, session=session.name))
@@ -133,19 +135,21 @@ class Desk:
                 agent=session.agent,
                 session=session.name,
                 purpose=purpose,
-                context=as_ranges(context),
+                context=[[first, last] for first, last in context.ranges],
                 queued_seconds=seconds,
             )
         )
 
-    def _ask(self, session: Session, context: Sequence[Message], tools: Sequence[Tool]) -> "Future[Reply]":
+    def _ask(self, session: Session, context: Context, tools: Sequence[Tool]) -> "Future[Reply]":
         voice = self.frame.voice_of(self.member)
         if not voice.is_simulated:
             self.workspace.distrust()
         key = _request_key(voice.identity, session, context, tools)
-        return self.frame.replies.ask(key, lambda: voice.mind().respond(context, tools), remote=not voice.is_simulated)
+        return self.frame.replies.ask(
+            key, lambda: voice.mind().respond(context.messages, tools), remote=not voice.is_simulated
+        )
 
-    def _check_before_turn(self, session: Session, context: Sequence[Message], purpose: str) -> None:
+    def _check_before_turn(self, session: Session, context: Context, purpose: str) -> None:
         world, settings = self.world, self.world.settings
         if self.frame.turns >= settings.max_turns:
             world.end("budget", f"the team used its {settings.max_turns} turns (max_turns)")
@@ -157,7 +161,7 @@ class Desk:
             raise RunStopped
         if self.planned_loss and purpose == "work":
             self.planned_loss.count_turn()
-        if session.tokens_of(context) + session.unseen_tokens > settings.window_tokens:
+        if context.tokens + session.unseen_tokens > settings.window_tokens:
             raise SessionOver("overflow", lost=True)
         if world.strikes("model-outage", session.agent):
             world.server.go_down(settings.fault_seconds)
@@ -171,8 +175,7 @@ def _parts_of(reply: Reply, number: int) -> list[Text | ToolCall]:
     return [Text(reply.text), *named] if reply.text.strip() else [*named]
 
 
-def _request_key(identity: str, session: Session, context: Sequence[Message], tools: Sequence[Tool]) -> str:
-    place = [identity, session.name, str(len(session.messages))]
-    return sha256(
-        "\n".join([*place, *[message.digest for message in context], *[tool.name for tool in tools]]).encode()
-    ).hexdigest()[:32]
+def _request_key(identity: str, session: Session, context: Context, tools: Sequence[Tool]) -> str:
+    offered = "".join([f"\n{tool.name}" for tool in tools])
+    request = f"{identity}\n{session.name}\n{len(session.messages)}{context.digests}{offered}"
+    return sha256(request.encode()).hexdigest()[:32]

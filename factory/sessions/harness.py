@@ -35,11 +35,12 @@ class TurnLoop:
         for _ in range(desk.world.settings.max_turns_per_batch):
             yield from make_room(desk, self._keeper, session)
             reply = yield from self.take_turn(session)
-            session.context.append(reply)
+            session.context = session.context_with(reply)
             yield from self._keeper.after_turn(session)
             if reply.text and not reply.calls:
                 return
-            previous, repeats = _gist(reply), repeats + 1 if _gist(reply) == previous else 1
+            gist = _gist(reply)
+            previous, repeats = gist, repeats + 1 if gist == previous else 1
             if repeats >= (2 * STUCK_TURNS if reply.calls else STUCK_TURNS):
                 break
             if repeats == STUCK_TURNS or not reply.calls:
@@ -47,7 +48,7 @@ class TurnLoop:
         raise SessionOver("stuck", lost=False)
 
     def take_turn(self, session: Session) -> Process[Message]:
-        reply = yield from self._desk.think(session, tuple(session.context), tools_for(self._desk.world.settings))
+        reply = yield from self._desk.think(session, session.context, tools_for(self._desk.world.settings))
         return (yield from self._desk.act(session, reply))
 
     def end(self, session: Session) -> None:

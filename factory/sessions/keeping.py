@@ -82,11 +82,11 @@ class Keeper:
     def _consolidate(self, session: Session) -> Process[None]:
         """A turn on the agent's own time. It branches off the context and does not stay in it."""
         desk, progress = self._desk, self._progress_of(session)
-        if progress.consolidated_up_to == session.context[-1].number:
+        if progress.consolidated_up_to == session.context.messages[-1].number:
             return
-        progress.consolidated_up_to = session.context[-1].number
+        progress.consolidated_up_to = session.context.messages[-1].number
         request = session.record("user", desk.frame.prompts.context("consolidate"))
-        reply = yield from desk.think(session, (*session.context, request), [REMEMBER], "consolidating")
+        reply = yield from desk.think(session, session.context_with(request), [REMEMBER], "consolidating")
         calls = [self._remember(session, reply, call) for call in reply.calls]
         session.complete(reply, calls)
 

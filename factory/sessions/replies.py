@@ -9,6 +9,7 @@ from pathlib import Path
 
 from factory.errors import BadInput
 from factory.transcript.mind import Reply
+from factory.world.log import compact_json
 
 VERSION = 1
 
@@ -55,7 +56,7 @@ class ReplyBook:
             self._file.close()
 
     def _write(self, key: str, reply: Reply, durable: bool) -> Reply:
-        line = json.dumps({"version": VERSION, "key": key, "reply": reply.to_json()}, separators=(",", ":"))
+        line = compact_json({"version": VERSION, "key": key, "reply": reply.to_json()})
         with self._lock:
             self._file.write(line.encode() + b"\n")
             if durable:

@@ -11,9 +11,10 @@ from factory.sessions.mailbox import Mailbox, MailNotSent
 from factory.sessions.toolspecs import tools_for
 from factory.transcript.messages import ToolCall
 from factory.transcript.mind import Tool
+from factory.world.bounds import OutOfBounds
 from factory.world.clock import date_at
 from factory.world.shell import Outcome
-from factory.world.workspace import OutOfBounds, Workspace
+from factory.world.workspace import Workspace
 
 MAX_READ_CHARACTERS = 50_000
 RECALL_HITS = 5

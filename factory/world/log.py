@@ -10,7 +10,7 @@ import simpy
 from factory.errors import BadInput
 from factory.world.events import KINDS, VERSION, RunStarted, Stamped
 
-_compact_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+compact_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class EventLog:
@@ -44,7 +44,7 @@ class EventLog:
 
 def to_line(event: Stamped) -> bytes:
     record = {"seq": event.seq, "t": event.t, "kind": event.kind, **vars(event)}
-    return _compact_json(record).encode() + b"\n"
+    return compact_json(record).encode() + b"\n"
 
 
 def from_line(line: bytes, place: str) -> Stamped:

@@ -1,15 +1,28 @@
 """The model server as the clock sees it: a few slots, two rates and a prompt cache."""
 
 from collections import OrderedDict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import NamedTuple
 
 import simpy
 
 from factory.settings import Settings
 from factory.world.clock import Process, Signal, ticks
 
-# A prompt as the cache knows it: for each message, what identifies it and how many tokens it has.
-Prompt = Sequence[tuple[str, int]]
+
+class Prompt(NamedTuple):
+    """A prompt as the cache knows it."""
+
+    # For each message, or part of one: what identifies it, and how many tokens it has.
+    pieces: tuple[tuple[str, int], ...] = ()
+    tokens: int = 0
+
+    @classmethod
+    def of(cls, identity: str, tokens: int) -> "Prompt":
+        return cls(((identity, tokens),), tokens)
+
+    def plus(self, more: "Prompt") -> "Prompt":
+        return Prompt(self.pieces + more.pieces, self.tokens + more.tokens)
 
 
 class ModelServer:
@@ -19,7 +32,7 @@ class ModelServer:
         self._busy_slots = 0
         self._queue: deque[simpy.Event] = deque()
         self._prompts: OrderedDict[str, Prompt] = OrderedDict()
-        self._sizes: dict[str, int] = {}
+        self._kept_tokens = 0
         self._down_until = 0.0
         self.slot_freed = Signal(clock)
 
@@ -45,15 +58,15 @@ class ModelServer:
         """An outage. Calls that are under way finish; the server comes back with an empty cache."""
         self._down_until = self._clock.now + ticks(seconds)
         self._prompts.clear()
-        self._sizes.clear()
+        self._kept_tokens = 0
 
     def cached_tokens(self, agent: str, session: str, prompt: Prompt) -> int:
         """The prefix that the session's last prompt, or else the agent's, shares with this one."""
-        kept = self._prompts.get(session) or self._prompts.get(agent, ())
-        if kept and kept == prompt[: len(kept)]:
-            return self._sizes[session if session in self._prompts else agent]
+        kept = self._prompts.get(session) or self._prompts.get(agent, Prompt())
+        if kept.pieces == prompt.pieces[: len(kept.pieces)]:
+            return kept.tokens
         tokens = 0
-        for (identity, size), (kept_identity, _) in zip(prompt, kept, strict=False):
+        for (identity, size), (kept_identity, _) in zip(prompt.pieces, kept.pieces, strict=False):
             if identity != kept_identity:
                 break
             tokens += size
@@ -61,12 +74,11 @@ class ModelServer:
 
     def keep(self, agent: str, session: str, prompt: Prompt) -> None:
         """Caches a prompt. The least recently used go first, but the last one stays whatever its size."""
-        for key, kept in ((agent, prompt[:1]), (session, prompt)):
+        for key, kept in ((agent, Prompt.of(*prompt.pieces[0])), (session, prompt)):
+            self._kept_tokens += kept.tokens - self._prompts.pop(key, Prompt()).tokens
             self._prompts[key] = kept
-            self._prompts.move_to_end(key)
-            self._sizes[key] = sum([size for _, size in kept])
-        while len(self._prompts) > 2 and sum(self._sizes.values()) > self._settings().prompt_cache_tokens:
-            del self._sizes[self._prompts.popitem(last=False)[0]]
+        while len(self._prompts) > 2 and self._kept_tokens > self._settings().prompt_cache_tokens:
+            self._kept_tokens -= self._prompts.popitem(last=False)[1].tokens
 
     def prompt_seconds(self, tokens: int) -> float:
         return ticks(tokens / self._settings().prompt_tokens_per_second)

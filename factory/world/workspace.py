@@ -1,26 +1,21 @@
 """An agent's home: its clone, its notes, and the folders in which the frame shows it things."""
 
-import os
+import posixpath
 import shlex
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from factory.world.bounds import read_within_limit, resolve_within, write_with_folders
 from factory.world.clonestate import SCRIPT, CloneReader, CloneState, state_from_script
 from factory.world.fast.git.clone import Clone
 from factory.world.fast.git.routine import run_routine, suits
-from factory.world.files import WorkingFiles, overwrite
+from factory.world.files import WorkingFiles
 from factory.world.repos import BRANCH, git_environment, signature_of
 from factory.world.shell import ROOT, Outcome, Room, in_bash
 from factory.world.world import World
 
-MAX_READ_BYTES = 4 * 1024 * 1024
-
 _SHOWN = ("mail", "skills", "outputs")
-
-
-class OutOfBounds(Exception):
-    """A file tool was pointed at something that the agent may not touch."""
 
 
 class Workspace:
@@ -79,28 +74,19 @@ class Workspace:
         self._reader.files.forget()
 
     def read(self, path: str) -> str:
-        file = self._resolve(path, also=_SHOWN)
-        if not file.is_file():
-            raise OutOfBounds(f"{path} is not a file" if file.exists() else f"{path} does not exist")
-        if file.stat().st_size > MAX_READ_BYTES:
-            raise OutOfBounds(f"{path} is larger than {MAX_READ_BYTES} bytes; look into it with bash")
-        return file.read_bytes().decode(errors="replace")
+        return read_within_limit(self._resolve(path, also=_SHOWN), path).decode(errors="replace")
 
     def write(self, path: str, text: str) -> None:
-        file = self._resolve(path)
-        if file.exists() and not file.is_file():
-            raise OutOfBounds(f"{path} is not a file")
-        content = text.encode(errors="replace")
+        file, content = self._resolve(path), text.encode(errors="replace")
         try:
-            _write(file, content)
+            write_with_folders(file, content, path)
         except OSError:
             self.expect_changes()  # its folders may have been made
             raise
-        if file.is_relative_to(self.folder):
-            inside = file.relative_to(self.folder)
+        if (inside := file.removeprefix(f"{self.folder}/")) != file:
             self._state = None
-            self._reader.files.note_written(str(inside), content)
-            if ".git" in map(str.lower, inside.parts):
+            self._reader.files.note_written(inside, content)
+            if ".git" in inside.lower().split("/"):
                 self._routine_clone = None
                 self.expect_changes()
 
@@ -108,7 +94,7 @@ class Workspace:
         """Puts a file where the agent can read but not change it, and returns its path from the clone."""
         if self._shown.get(path) != text:
             self._shown[path] = text
-            _write(self.home / path, text.encode(errors="replace"))
+            write_with_folders(f"{self.home}/{path}", text.encode(errors="replace"), path)
         return f"../{path}"
 
     def lose_scratch(self) -> None:
@@ -154,24 +140,7 @@ class Workspace:
     def _room(self) -> Room:
         return Room(self._world.folder, self.folder, self.home, self._read_only, self._reader.files)
 
-    def _resolve(self, path: str, also: Sequence[str] = ()) -> Path:
-        # No command is running while a file tool does, so a link cannot change after this check.
-        seen_home = f"{ROOT}/agents/{self.agent}/"
-        named = self.home / path.removeprefix(seen_home) if path.startswith(seen_home) else self.folder / path
-        try:
-            real = os.path.realpath(named)
-        except ValueError:
-            raise OutOfBounds(f"{path!r} is not a usable path") from None
-        allowed = tuple(f"{self.home}/{name}/" for name in (self.folder.name, "notes", *also))
-        if not f"{real}/".startswith(allowed):
-            raise OutOfBounds(f"{path} is outside your workspace")
-        # realpath gives up at a loop of links and takes the rest as written, which may hold another link.
-        if real != str(named) and os.path.realpath(real) != real:
-            raise OutOfBounds(f"{path!r} is not a usable path")
-        return Path(real)
-
-
-def _write(file: Path, content: bytes) -> None:
-    if not file.parent.is_dir():
-        file.parent.mkdir(parents=True)
-    overwrite(file, content)
+    def _resolve(self, path: str, also: Sequence[str] = ()) -> str:
+        seen_home, folder = f"{ROOT}/agents/{self.agent}/", self.folder.name
+        from_home = path.removeprefix(seen_home) if path.startswith(seen_home) else posixpath.join(folder, path)
+        return resolve_within(str(self.home), from_home, (folder, "notes", *also), path)

@@ -7,9 +7,9 @@ from factory.sessions.pi.commands import with_commands
 from factory.sessions.pi.process import ToolStep
 from factory.sessions.session import Session
 from factory.transcript.messages import Message, ToolCall
+from factory.world.bounds import OutOfBounds
 from factory.world.clock import Process
 from factory.world.shell import ROOT
-from factory.world.workspace import OutOfBounds
 
 
 class Effects:

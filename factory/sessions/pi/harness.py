@@ -39,7 +39,7 @@ class PiHarness(TurnLoop):
         running = self._running.get(session.name) or self._start(session)
         request = self._next_request(session, running)
         self._adopt_prompt(session, request)
-        reply = yield from self._desk.think(session, tuple(session.context), request.tools)
+        reply = yield from self._desk.think(session, session.context, request.tools)
         running.told_up_to = reply.number
         usage = session.context_tokens, session.tokens_of([reply])
         running.pi.give_reply(Reply(reply.text, reply.calls, *usage))
@@ -66,7 +66,7 @@ class PiHarness(TurnLoop):
 
     def _next_request(self, session: Session, running: _Running) -> ModelRequest:
         if isinstance(running.move, Idle):
-            news = [m.text for m in session.context if m.role == "user" and m.number > running.told_up_to]
+            news = [m.text for m in session.context.messages if m.role == "user" and m.number > running.told_up_to]
             running.pi.prompt("\n\n".join(news))
             running.move = running.pi.next_move()
         if not isinstance(running.move, ModelRequest) or not running.move.tools:
@@ -75,11 +75,11 @@ class PiHarness(TurnLoop):
 
     def _adopt_prompt(self, session: Session, request: ModelRequest) -> None:
         """Puts Pi's system prompt in front of the role's: at the start, and again after a compaction."""
-        system = session.context[0]
+        system, *rest = session.context.messages
         own = Text(_ABOUT_THIS_MACHINE.sub("", request.messages[0].text))
         if system.parts[0] != own:
             commands = Text(self._desk.frame.prompts.render("shell-commands"))
-            session.context[0] = session.record("system", own, *system.parts, commands)
+            session.replace_context([session.record("system", own, *system.parts, commands), *rest])
 
 
 def _refusal_of(call: ToolCall, move: Move) -> str:
