@@ -9,7 +9,7 @@ from pathlib import Path
 from factory.world.bounds import read_within_limit, resolve_within, write_with_folders
 from factory.world.clonestate import SCRIPT, CloneReader, CloneState, state_from_script
 from factory.world.fast.git.clone import Clone
-from factory.world.fast.git.routine import run_routine, suits
+from factory.world.fast.git.routine import leaves_git_alone, run_routine, suits
 from factory.world.files import WorkingFiles
 from factory.world.repos import BRANCH, git_environment, signature_of
 from factory.world.shell import ROOT, Outcome, Room, in_bash
@@ -54,14 +54,10 @@ class Workspace:
         self._move_to(name if task and (self.home / name).is_dir() else "repo")
 
     def bash(self, command: str) -> Outcome:
-        self._state = None
-        return (
-            self._routine(command) or self._world.shell.shortcut(command, self._room()) or self._run(in_bash(command))
-        )
+        return self._shortcut(command) or self._start(in_bash(command), {})
 
     def git(self, arguments: Sequence[str]) -> Outcome:
-        self._state = None
-        return self._routine(shlex.join(["git", *arguments])) or self._run(["git", *arguments])
+        return self._shortcut(shlex.join(["git", *arguments])) or self._start(["git", *arguments], {})
 
     def state(self) -> CloneState:
         if self._state is None:
@@ -119,13 +115,15 @@ class Workspace:
         )
         return clone if suits(clone) else None
 
-    def _routine(self, command: str) -> Outcome | None:
-        outcome = run_routine(command, self._routine_clone) if self._routine_clone else None
-        return outcome and Outcome(outcome.exit_code, self._world.shell.tidy(outcome.output, self._room()))
-
-    def _run(self, command: Sequence[str]) -> Outcome:
-        self._routine_clone = None
-        return self._start(command, {})
+    def _shortcut(self, command: str) -> Outcome | None:
+        """The outcome by the fast path. None if the command has to be started."""
+        shell, clone, self._state = self._world.shell, self._routine_clone, None
+        if clone and (outcome := run_routine(command, clone)):
+            return Outcome(outcome.exit_code, shell.tidy(outcome.output, self._room()))
+        outcome = shell.shortcut(command, self._room())
+        if clone and not outcome and not leaves_git_alone(command, clone):
+            self._routine_clone = None
+        return outcome
 
     def _start(self, command: Sequence[str], environment: Mapping[str, str]) -> Outcome:
         world = self._world

@@ -144,6 +144,9 @@ def test_a_refused_push_and_a_conflict_are_gits_own_verdicts():
         "git mv a.py moved.py",
         "git commit -qm Aside --allow-empty && git push -q origin HEAD:aside",
         "ln -s a.py link",
+        "rm -f -- a.py",
+        "rm -f -- .git/index",
+        "chmod -- +x a.py",
     ],
     ids=str,
 )

@@ -1,7 +1,6 @@
 """Where trials are made: in this process, or on the local cores."""
 
 import atexit
-import gc
 import multiprocessing
 import os
 import signal
@@ -76,7 +75,6 @@ def _become_local_worker() -> None:
             parent.join()
             os.kill(os.getpid(), signal.SIGTERM)
 
-    gc.freeze()  # or every full collection goes through all that was imported
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, leave)
     threading.Thread(target=follow_the_parent, daemon=True).start()

@@ -1,5 +1,6 @@
 """Makes and measures an experiment's runs."""
 
+import gc
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -35,6 +36,7 @@ class Worker:
     """Makes one trial at a time, and keeps what is slow to set up."""
 
     def __init__(self) -> None:
+        gc.freeze()  # or every full collection goes through all that was imported
         self._standby = Standby()
         self._scratch = tempfile.TemporaryDirectory(prefix="factory-worker-")
         self._in_memory = quick_folder()

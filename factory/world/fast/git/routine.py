@@ -67,6 +67,12 @@ def suits(clone: Clone) -> bool:
     return KNOWN_VERSIONS[0] <= version <= KNOWN_VERSIONS[1] and sum(1 for _ in clone.repository.odb) <= MAX_OBJECTS
 
 
+def leaves_git_alone(command: str, clone: Clone) -> bool:
+    """Whether a command that is not routine git still cannot reach the clone's .git."""
+    on_a_file = re.fullmatch(r"(?:rm -f --|chmod -- \+x) ([\w./-]+)", command, re.ASCII)
+    return bool(on_a_file and on_a_file[1] in (clone.reader.files.snapshot() or ()))
+
+
 def run_routine(command: str, clone: Clone) -> Outcome | None:
     """None, with nothing done, unless the command is routine git from end to end."""
     if not (steps := _steps_of(command)):
