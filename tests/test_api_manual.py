@@ -13,8 +13,8 @@ MANUAL = (Path(__file__).parents[1] / "docs/api.md").read_text()
 
 @pytest.fixture
 def examples(tmp_path):
-    classes = re.findall(r"(?s)```python\n(class .*?)```", MANUAL)
-    (tmp_path / "mine.py").write_text("\n".join(["import factory", *classes]))
+    classes = re.findall(r"(?s)```python\n(import factory\n\nclass .*?)```", MANUAL)
+    (tmp_path / "mine.py").write_text("\n".join(classes))
     return tmp_path / "mine.py"
 
 

@@ -13,7 +13,7 @@ from factory.world.events import (
     NeedDelivered,
     Stamped,
 )
-from factory.world.ledger import Ledger
+from factory.world.timesheet import Timesheet
 from factory.world.world import World
 
 
@@ -34,7 +34,7 @@ class Learning:
         self._is_delivering = False
         self._need_has_ended = False
         self._has_learned = False
-        self.ledger = Ledger()
+        self.timesheet = Timesheet()
         world.log.listen(self._notice)
 
     def enqueue(self, batch: Path, tokens: int) -> None:
@@ -54,7 +54,7 @@ class Learning:
             batches, queued_at = list(self._pending_tokens), world.clock.now
             if shares_slots := world.settings.learner_hardware == "shared":
                 yield from server.take_slot()
-            self.ledger.book("queueing", world.clock.now - queued_at)
+            self.timesheet.book("queueing", world.clock.now - queued_at)
             world.log.emit(LearnerStarted(batches=[batch.stem for batch in batches]))
             yield world.clock.timeout(self._seconds_for(batches))
             if shares_slots:
@@ -92,7 +92,7 @@ class Learning:
         world = self._world
         seconds = self._seconds_for(batches)
         tokens = sum(self._pending_tokens.pop(batch) for batch in batches)
-        self.ledger.book("consolidating", seconds, tokens)
+        self.timesheet.book("consolidating", seconds, tokens)
         # A kill stays out of the log: the retry must leave the run as it would have been.
         kill = world.faults.strikes("learner-kill", "learner")
         report = self._process().learn(world.folder / "memory", batches, self._extractor(), kill=kill)

@@ -66,6 +66,11 @@ class Amendment(Record):
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / "manifest.json"
+    if not path.is_file() and any(folder.glob("*.trials.jsonl")):
+        raise BadInput(
+            f"{folder}: an experiment, not a run. Its runs are in {folder / 'runs'}, "
+            "and the command that started it takes it up again."
+        )
     if not path.is_file():
         raise BadInput(f"{folder}: not a run, which is a folder that holds manifest.json")
     table = parse_json(read_text(path), str(path))

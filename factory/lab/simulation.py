@@ -132,14 +132,14 @@ class Simulation:
             agent.retire()
         self._learning.finish()
         world.log.emit(events.Scored(origin=world.origin.head, met=self._customer.score()))
-        ledgers = {agent.name: agent.desk.ledger for agent in self._team}
-        ledgers["learner"] = self._learning.ledger
+        timesheets = {agent.name: agent.desk.timesheet for agent in self._team}
+        timesheets["learner"] = self._learning.timesheet
         world.log.emit(
             events.RunEnded(
                 outcome=world.ending[0],
                 reason=world.ending[1],
-                seconds={name: ledger.seconds for name, ledger in ledgers.items()},
-                tokens={name: ledger.tokens for name, ledger in ledgers.items()},
+                seconds={name: timesheet.seconds for name, timesheet in timesheets.items()},
+                tokens={name: timesheet.tokens for name, timesheet in timesheets.items()},
             )
         )
 

@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any, TypeVar
 
 from factory.world import events
-from factory.world.ledger import CATEGORIES
+from factory.world.timesheet import CATEGORIES
 
 E = TypeVar("E", bound=events.Stamped)
 

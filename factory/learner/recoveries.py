@@ -77,14 +77,14 @@ def _points_to(failure: Action, remedy: Action) -> bool:
     return failure.met_a_trap and (remedy.command in failure.output or installs_what_is_missing)
 
 
-def _skill(passage: Passage, trouble: _Trouble, remedies: Sequence[Action], success: Action) -> Claim | None:
+def _skill(passage: Passage, trouble: _Trouble, remedies: Sequence[Action], rerun: Action) -> Claim | None:
     failure, diagnosis = trouble.failure, trouble.diagnosis
-    if success.failed and diagnosis is not failure:
+    if rerun.failed and diagnosis is not failure:
         return None
-    gone = [line for line in diagnosis.errors if not success.shows(line.text)]
-    if success.failed:
+    gone = [line for line in diagnosis.errors if not rerun.shows(line.text)]
+    if rerun.failed:
         # It fails still, so the line that went must be more telling than any that stayed.
-        stayed = max((line.rank for line in failure.errors if success.shows(line.text)), default=Rank.NOTHING)
+        stayed = max((line.rank for line in failure.errors if rerun.shows(line.text)), default=Rank.NOTHING)
         gone = [line for line in gone if line.rank > stayed or line.rank == stayed >= Rank.TROUBLE]
     steps = list(dict.fromkeys(remedy.typed for remedy in remedies))
     quotable = all(len(c) <= MAX_COMMAND and "`" not in c for c in (failure.command, *steps))
@@ -95,8 +95,8 @@ def _skill(passage: Passage, trouble: _Trouble, remedies: Sequence[Action], succ
         passage.source(diagnosis.entry, error, output_of=diagnosis.call),
         *(passage.source(remedy.entry, remedy.typed) for remedy in remedies),
     ]
-    if success is not remedies[-1]:
-        sources.append(passage.source(success.entry, f"{success.typed} got past the error"))
+    if rerun is not remedies[-1]:
+        sources.append(passage.source(rerun.entry, f"{rerun.typed} got past the error"))
     tried = tuple(command for command in dict.fromkeys(trouble.tried) if command not in steps)
     trigger = trigger_for(failure.typed, error)
     return Claim("skill", trigger, tuple(sources), steps=tuple(map(step_for, steps)), tried=tried[:8])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from factory.report.marks import Mark
 from factory.report.places import Places
 from factory.wording import clock
-from factory.world.ledger import CATEGORIES
+from factory.world.timesheet import CATEGORIES
 
 # A thinned timeline keeps one mark of a kind in each of this many columns of a lane.
 COLUMNS = 200

@@ -8,7 +8,7 @@ from factory.lab.folder import RunFolder
 from factory.lab.summary import Summary, of_kind
 from factory.wording import counted, duration
 from factory.world import events as e
-from factory.world.ledger import Ledger
+from factory.world.timesheet import Timesheet
 
 
 @dataclass(frozen=True)
@@ -60,14 +60,14 @@ def spending_of(run: RunFolder) -> Spending:
     ends = of_kind(run.events, e.RunEnded)
     if ends and not run.manifest.imported:
         return Spending(ends[0].seconds, ends[0].tokens, is_booked=True)
-    ledgers: defaultdict[str, Ledger] = defaultdict(Ledger)
+    timesheets: defaultdict[str, Timesheet] = defaultdict(Timesheet)
     for event in run.events:
         if isinstance(event, e.TurnStarted):
-            ledgers[event.agent].book("queueing", event.queued_seconds)
+            timesheets[event.agent].book("queueing", event.queued_seconds)
         elif isinstance(event, e.TurnEnded):
             tokens = event.prompt_tokens - event.cached_tokens + event.completion_tokens
-            ledgers[event.agent].book(event.category, event.seconds, tokens)
+            timesheets[event.agent].book(event.category, event.seconds, tokens)
         elif isinstance(event, e.LearnerEnded):
-            ledgers["learner"].book("consolidating", 0, event.tokens)
-    seconds = {agent: ledger.seconds for agent, ledger in ledgers.items()}
-    return Spending(seconds, {agent: ledger.tokens for agent, ledger in ledgers.items()}, is_booked=False)
+            timesheets["learner"].book("consolidating", 0, event.tokens)
+    seconds = {agent: timesheet.seconds for agent, timesheet in timesheets.items()}
+    return Spending(seconds, {agent: timesheet.tokens for agent, timesheet in timesheets.items()}, is_booked=False)

@@ -89,7 +89,7 @@ class Agent:
                 harness.end(session)
 
     def _book_idle(self) -> None:
-        self.desk.ledger.book("idle", self._world.clock.now - self._idle_since)
+        self.desk.timesheet.book("idle", self._world.clock.now - self._idle_since)
         self._idle_since = self._world.clock.now
 
     def _tend_sessions(self) -> Process[bool]:

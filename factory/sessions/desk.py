@@ -16,8 +16,8 @@ from factory.transcript.messages import Message, Text, ToolCall
 from factory.transcript.mind import Reply, Tool
 from factory.world.clock import Process, ticks
 from factory.world.events import ToolRan, TurnEnded, TurnQueued, TurnStarted
-from factory.world.ledger import Ledger
 from factory.world.normalise import differ_only_in_figures
+from factory.world.timesheet import Timesheet
 from factory.world.workspace import Workspace
 
 MAX_CALLS_PER_REPLY = 64
@@ -36,7 +36,7 @@ class Desk:
         self.member = member
         self.workspace = Workspace(member.name, world)
         self.mailbox = Mailbox(world, member, self.workspace)
-        self.ledger = Ledger()
+        self.timesheet = Timesheet()
         self.planned_loss: PlannedLoss | None = None
         self.toolbox = Toolbox(frame, member, self.workspace, self.mailbox)
         self._category = "work"
@@ -66,7 +66,7 @@ class Desk:
             session.unseen_tokens = prompt_tokens - context.tokens
             session.is_oriented |= not message.calls or not all(map(only_looks, message.calls))
             self._category = "work" if session.is_oriented else "reorienting"
-        self.ledger.book(self._category, world.clock.now - started_at, uncached + completion_tokens)
+        self.timesheet.book(self._category, world.clock.now - started_at, uncached + completion_tokens)
         self.frame.billed_tokens += prompt_tokens + completion_tokens
         world.log.emit(
             TurnEnded(
@@ -121,7 +121,7 @@ class Desk:
 
     def spend(self, category: str, seconds: float) -> Process[None]:
         yield self.world.clock.timeout(ticks(seconds))
-        self.ledger.book(category, ticks(seconds))
+        self.timesheet.book(category, ticks(seconds))
 
     def _queue(self, session: Session, context: Context, purpose: str) -> Process[None]:
         world, queued_at = self.world, self.world.clock.now
@@ -129,7 +129,7 @@ class Desk:
             world.log.emit(TurnQueued(agent=session.agent, session=session.name))
         yield from world.server.take_slot()
         seconds = world.clock.now - queued_at
-        self.ledger.book("queueing", seconds)
+        self.timesheet.book("queueing", seconds)
         world.log.emit(
             TurnStarted(
                 agent=session.agent,

@@ -12,8 +12,8 @@ from factory.lab.manifest import LessonTable
 from factory.lab.summary import of_kind
 from factory.transcript.mail import need_of
 from factory.world import events as e
-from factory.world.ledger import CATEGORIES
 from factory.world.post import CUSTOMER
+from factory.world.timesheet import CATEGORIES
 
 
 def _cost(label: str, unit: Literal["seconds", "tokens", "count"] = "count") -> Metric:

@@ -16,9 +16,9 @@ from factory.lab.running import make_folder
 from factory.learner.importers import session_files
 from factory.transcript import archive
 from factory.world import events as e
-from factory.world.ledger import Ledger
 from factory.world.log import to_line
 from factory.world.repos import Origin
+from factory.world.timesheet import Timesheet
 
 MIND = "imported"
 WEEK_SECONDS = 7 * 86_400
@@ -64,8 +64,8 @@ def _assemble(
         t=log[-1].t if log else start,
         outcome="imported",
         reason="put together from outside records",
-        seconds={agent: Ledger().seconds for agent in team},
-        tokens={agent: Ledger().tokens for agent in team},
+        seconds={agent: Timesheet().seconds for agent in team},
+        tokens={agent: Timesheet().tokens for agent in team},
     )
     with (folder / "events.jsonl").open("wb") as file:
         for seq, event in enumerate([first, *log, last], 1):

@@ -62,6 +62,17 @@ def test_a_contrast_is_the_mean_difference_of_runs_that_anyone_can_repeat(finish
     assert not list(finished.glob("out/runs/*/*/agents"))
 
 
+def test_a_command_for_runs_says_what_to_do_with_an_experiment(finished, capsys):
+    assert main(["resume", str(finished / "out")]) == 2
+    assert "the command that started it takes it up again" in capsys.readouterr().err
+
+
+def test_only_the_runs_that_are_to_be_kept_reach_the_folder(tmp_path):
+    experiment(tmp_path, 'keep = "first"' + FILE)
+    assert [run.parent.name for run in tmp_path.glob("out/runs/*/*/result.json")] == ["1", "1"]
+    assert len(list(read_rows(tmp_path / "out"))) == 4
+
+
 def test_a_name_that_looks_like_a_formula_stays_text(finished):
     assert "\n'=all" in (finished / "out/results.csv").read_text()
     assert list(read_rows(finished / "out"))[-1].arm == "=all <&> $of$ it"

@@ -6,7 +6,7 @@ CATEGORIES = ("work", "queueing", "idle", "reorienting", "consolidating", "compa
 
 
 @dataclass
-class Ledger:
+class Timesheet:
     seconds: dict[str, float] = field(default_factory=lambda: dict.fromkeys(CATEGORIES, 0.0))
     # Tokens that the server had to process: the uncached prompt, and the reply.
     tokens: dict[str, int] = field(default_factory=lambda: dict.fromkeys(CATEGORIES, 0))
