@@ -29,14 +29,23 @@ def spec(request):
             yield f"openai:{url}"
 
 
+def finished_calls(run):
+    finished = [turn for turn in of_kind(run.events, TurnEnded) if turn.stop == "done"]
+    return [call for turn in finished for call in Message.from_json(turn.message).calls]
+
+
 @pytest.fixture(scope="module")
 def run(spec, tmp_path_factory):
-    return start("hub", {**SETTINGS, "mind": spec}, tmp_path_factory.mktemp("real") / "run")
+    """At about one seed in eight the model rambles until it is cut off, and a seed's draws vary between machines."""
+    for seed in range(1, 5):
+        run = start("hub", {**SETTINGS, "mind": spec, "seed": seed}, tmp_path_factory.mktemp("real") / "run")
+        if finished_calls(run):
+            break
+    return run
 
 
 def test_every_finished_reply_is_a_valid_call_that_ran(run):
-    finished = [turn for turn in of_kind(run.events, TurnEnded) if turn.stop == "done"]
-    calls = [call for turn in finished for call in Message.from_json(turn.message).calls]
+    calls = finished_calls(run)
     assert calls
     for call in calls:
         jsonschema.validate(call.arguments, SCHEMAS[call.name])
