@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from factory.errors import BadInput, unknown
 from factory.prices import DEFAULT_MODEL, KINDS, OWN, Price, listed_price
+from factory.profile import given_by, profile_path
 from factory.servers import Serving, figures_of
 from factory.userfiles import or_word, placed, read_text, validate
 
@@ -118,6 +119,7 @@ class Settings(Serving):
     max_dollars: Annotated[Annotated[float, Field(ge=0)] | None, or_word("off")] = None
     stop_after_tasks: CountOrOff = 0
     arrivals: Literal["scenario", "backlog"] = "scenario"
+    hazard_rate: Annotated[float, Field(ge=0, le=1)] = 0.5
     patience_seconds: Seconds = 1_800.0
     max_reminders: Annotated[int, Field(ge=0)] = 3
 
@@ -153,7 +155,7 @@ class Settings(Serving):
         return self.minds.get(name) or self.minds.get(role) or self.mind
 
     def changed(self, changes: Mapping[str, Any], source: str = "settings") -> "Settings":
-        """These settings with a user's changes. A server or a price model brings its figures along."""
+        """These settings with a user's changes. A server, a price model or a profile brings its figures along."""
         return self.amended(_with_what_they_imply(merged({}, changes), self.price), source)
 
     def changed_by_file(self, changes: Mapping[str, Any], path: Path) -> "Settings":
@@ -170,6 +172,12 @@ class Settings(Serving):
         return validate(merged(self.model_dump(), stored), Settings, source)
 
 
+_OF_A_PROFILE = (
+    *("window_tokens", "reserve_tokens", "keep_recent_tokens", "max_output_characters", "tool_median_seconds"),
+    *("server", *Serving.model_fields, "price_model", "price"),
+)
+
+
 @cache
 def default_settings() -> Settings:
     """What a new run starts from.
@@ -182,6 +190,7 @@ def default_settings() -> Settings:
 
 def _with_what_they_imply(changes: dict[str, Any], price: Price) -> dict[str, Any]:
     implied: dict[str, Any] = {}
+    changes = merged(_settings_of(changes.get("mind"), changes), changes)
     if isinstance(server := changes.get("server"), str):
         implied |= figures_of(server := server.strip() if "." in server else server.strip().lower())
         changes["server"] = Path(server).name
@@ -202,6 +211,24 @@ def _with_what_they_imply(changes: dict[str, Any], price: Price) -> dict[str, An
         if not has_all_prices:
             changes.pop("price_model", None)  # or a mixture would pass for the model's own prices
     return merged(implied, changes)
+
+
+def _settings_of(mind: object, beside: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that a simulated mind's profile brings along. A server or prices given beside it replace its own."""
+    kind, _, name = str(mind).partition(":")
+    if kind.strip().lower() != "simulated" or not name.strip():
+        return {}
+    path = profile_path(name.strip())
+    own = merged({}, given_by(name.strip()).get("settings", {}))
+    if others := [key for key in own if key not in _OF_A_PROFILE]:
+        raise BadInput(
+            placed(f"settings.{others[0]}: {unknown('setting of a profile', others[0], _OF_A_PROFILE)}", path)
+        )
+    if "." in str(own.get("server")):
+        raise BadInput(placed("settings.server: a profile may only name a bundled server", path))
+    Settings().changed_by_file(own, path)
+    replaced = [*Serving.model_fields] * ("server" in beside) + ["price"] * ("price_model" in beside)
+    return {key: value for key, value in own.items() if key not in replaced}
 
 
 # A fork changes the settings midway, so the parts of a run ask for them afresh.

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from factory.authoring.starter_skills import faults_by_skill
 from factory.authoring.workbench import Workbench, write_files
-from factory.english.rules import quoted_commands
+from factory.english.overlap import overlaps
+from factory.english.rules import quoted_commands, sentences_in
 from factory.minds.simulated.checks import MAX_COMMANDS_TRIED, commands_near, most_promising
 from factory.minds.simulated.language import error_line, rare_words
 from factory.scenario.bank import Entry, Files, Variant, applied
@@ -92,6 +93,7 @@ class _Proof:
                 yield Claim(criterion.id, "its hidden test fails before", bool(objection))
             if criterion.id in bank:
                 yield from self._patches(criterion, bank[criterion.id])
+                yield from _question(need, criterion.id, bank[criterion.id])
             elif bank:
                 yield Claim(criterion.id, "is in the bank", False, "the simulated mind could not build it")
             else:
@@ -140,6 +142,8 @@ class _Proof:
         name, bench = f"hazard {hazard.id}", self._bench
         yield Claim(name, "its command is one of the checks", hazard.command in self._scenario.spec.checks)
         with self._checkout({}) as checkout:
+            if hazard.trigger_file:
+                yield from self._trigger(hazard, checkout)
             outcome = bench.run(hazard.command, checkout)
             # Another trap in the same command may spring first.
             for other in self._scenario.spec.hazards:
@@ -155,6 +159,15 @@ class _Proof:
             error = error_line(outcome.output)
             advice = f"quote it in backticks, near one of the words {', '.join(rare_words(error))}"
             yield Claim(name, "its remedy can be found from the error", hazard.remedy in self._search(error), advice)
+
+    def _trigger(self, hazard: Hazard, checkout: Path) -> Iterator[Claim]:
+        """Sets the trap twice, with its remedy in between, so that what is proved next is that it comes back."""
+        output = self._bench.run(hazard.command, checkout).output
+        yield Claim(f"hazard {hazard.id}", "does not bite until it is triggered", hazard.error not in output)
+        text = self._read(hazard.trigger_file) or ""
+        write_files(checkout, {hazard.trigger_file: text + hazard.line_for("first")})
+        self._bench.run(hazard.remedy, checkout)
+        write_files(checkout, {hazard.trigger_file: text + hazard.line_for("first") + hazard.line_for("second")})
 
     def _search(self, error: str) -> list[str]:
         """The commands that the simulated mind would come to try."""
@@ -197,6 +210,15 @@ class _Proof:
     def _read(self, name: str) -> str | None:
         path = inside(self._project, name)
         return path.read_bytes().decode(errors="replace") if path.is_file() else None
+
+
+def _question(need: Need, criterion: str, entry: Entry) -> Iterator[Claim]:
+    if entry.question:
+        told = [s for a in need.answers if overlaps(a.about, entry.question) for s in sentences_in(a.text)]
+        advice = "it needs the words of an answer's `about`, and a sentence of that answer those of the `preference`"
+        yield Claim(
+            criterion, "the customer answers its question", any(overlaps(entry.preference, s) for s in told), advice
+        )
 
 
 def _tail(output: str) -> str:

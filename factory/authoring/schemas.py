@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from factory.experiments.plan.spec import ExperimentFile, Setup
-from factory.minds.simulated.profile import Profile
+from factory.profile import Profile
 from factory.scenario.bank import BankFile
 from factory.scenario.tables import ScenarioFile
 from factory.settings import Settings

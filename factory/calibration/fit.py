@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from factory.calibration.trials import Count
-from factory.minds.simulated.profile import NEAR_TOKENS, Profile
+from factory.profile import NEAR_TOKENS, Profile
 
 Grid = NDArray[np.float64]
 

@@ -9,8 +9,8 @@ from factory.calibration.fit import Condition, Estimate, conditions_of, fit, mea
 from factory.calibration.scene import BANK, Overflow, Scene
 from factory.calibration.speed import measure_speed
 from factory.calibration.trials import ORDERS, Count, Trials
-from factory.minds.simulated.profile import Profile
 from factory.minds.spec import build_mind, parse_spec
+from factory.profile import PARAMETERS
 
 HEADING = "# Measured on "
 
@@ -26,7 +26,7 @@ class Survey:
 
     @property
     def unmeasured(self) -> list[str]:
-        return [name for name in Profile.model_fields if name not in ("version", *self.parameters)]
+        return [name for name in PARAMETERS if name not in self.parameters]
 
     def as_profile(self) -> str:
         command = f"factory probe --trials {self.trials} --seed {self.seed}"

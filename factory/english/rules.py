@@ -9,11 +9,15 @@ from importlib.resources import files
 _STANDING = re.compile(r"(?i)\b(?:always|never|from now on|next time|make sure|remember to|i prefer)\b")
 
 
+def sentences_in(text: str) -> list[str]:
+    """The sentences of a mail or a prompt, without its criteria and tables."""
+    prose = [line for line in text.split("\n") if not line.startswith(("- [", "|"))]
+    return [s.strip("- ") for line in prose for s in re.split(r"(?<=[.!?]) +(?=[A-Z])", line) if s.strip("- ")]
+
+
 def standing_rules(text: str) -> list[str]:
     """The sentences that tell the reader how to behave from now on."""
-    prose = [line for line in text.split("\n") if not line.startswith(("- [", "|"))]
-    sentences = (sentence for line in prose for sentence in re.split(r"(?<=[.!?]) +(?=[A-Z])", line))
-    return [sentence.strip("- ") for sentence in sentences if _STANDING.search(sentence)]
+    return [sentence for sentence in sentences_in(text) if _STANDING.search(sentence)]
 
 
 def quoted_commands(text: str) -> list[str]:

@@ -89,7 +89,7 @@ def build_mind(
     spec = parse_spec(text)
     if spec.kind == "simulated":
         from factory.minds.simulated.mind import SimulatedMind
-        from factory.minds.simulated.profile import load_profile
+        from factory.profile import load_profile
 
         return SimulatedMind(bank, load_profile(spec.argument), seed)
     if spec.kind == "llama":

@@ -56,6 +56,7 @@ class EntryTable(Record):
         default="",
         description="Words of a taste that the criterion leaves unsaid. Until told, the mind errs.",
     )
+    question: str = Field(default="", description="How to ask the customer for the `preference`, if its lack shows.")
     right: VariantTable = VariantTable()
     wrong: tuple[VariantTable, ...] = ()
 
@@ -84,6 +85,7 @@ class Entry:
     wrong: tuple[Variant, ...]
     test_file: str
     preference: str
+    question: str = ""
     # What the scenario says of the criterion's tests: those that it makes pass, and those that may fail.
     fixes: tuple[str, ...] = ()
     tolerates: tuple[str, ...] = ()
@@ -164,7 +166,10 @@ def load_bank(folder: Path) -> Bank:
                     raise BadInput(f"{path}: criteria.{criterion}: is in the bank twice")
                 right, *wrong = (_variant(table, v, f"{path}: {criterion}") for v in (table.right, *table.wrong))
                 after = tuple(name.lower() for name in table.after)
-                bank[criterion.lower()] = Entry(after, right, tuple(wrong), table.test_file, table.preference)
+                if table.question and not table.preference:
+                    raise BadInput(f"{path}: criteria.{criterion}: has a question, but no preference for it to ask for")
+                wish = table.preference, " ".join(table.question.split())
+                bank[criterion.lower()] = Entry(after, right, tuple(wrong), table.test_file, *wish)
         except BadInput as error:
             problems.append(str(error))
     if problems:

@@ -86,6 +86,11 @@ class Hazard(Record):
     error: str = Field(min_length=4, description="Text in the output by which a hit is known.")
     remedy: str = Field(description="The command that gets past it.")
     since: Name | None = Field(default=None, description="The need whose `upstream` brings it.")
+    trigger_file: Relative = Field(default="", description="The file that sets the trap again whenever it grows.")
+    trigger_line: OneLine = Field(default="{need}", description="The line that the customer adds to that file.")
+
+    def line_for(self, need: str) -> str:
+        return self.trigger_line.replace("{need}", need) + "\n"
 
 
 class Teammate(Record):

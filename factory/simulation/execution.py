@@ -21,7 +21,7 @@ from factory.sessions.team_memory import TeamMemory
 from factory.settings import Settings
 from factory.simulation.circles import CircleWatch
 from factory.simulation.customer import Customer
-from factory.simulation.hazards import HazardWatch
+from factory.simulation.hazards import HazardWatch, triggers_for
 from factory.simulation.host import Host
 from factory.simulation.learning import Learning
 from factory.simulation.minds import Minds, is_simulated, mind_label
@@ -164,6 +164,9 @@ class Simulation:
             message = "Update the project's conventions"
             world.origin.commit_files(folder, CUSTOMER, message, world.clock.now, need.upstream_removes)
             world.pushes.note(CUSTOMER)
+        if lines := triggers_for(need.id, self._scenario.spec.hazards, self._settings):
+            self._world.origin.append(lines, CUSTOMER, "Record this week's changes", self._world.clock.now)
+            self._world.pushes.note(CUSTOMER)
 
     def _wind_up(self) -> None:
         world = self._world

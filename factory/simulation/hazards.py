@@ -1,10 +1,18 @@
-"""Counts the times that an agent walks into one of the scenario's traps."""
+"""The scenario's traps: when they are set again, and the times that an agent walks into one."""
 
 from collections.abc import Sequence
 
+from factory.chance import draw
 from factory.scenario.tables import Hazard
+from factory.settings import Settings
 from factory.world.events import HazardHit, ToolRan
 from factory.world.log import EventLog
+
+
+def triggers_for(need: str, hazards: Sequence[Hazard], settings: Settings) -> list[tuple[str, str]]:
+    """The file and the new line of each hazard that comes back with a need."""
+    back = (hazard for hazard in hazards if draw(settings.seed, "hazard", hazard.id, need) < settings.hazard_rate)
+    return [(hazard.trigger_file, hazard.line_for(need)) for hazard in back if hazard.trigger_file]
 
 
 class HazardWatch:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from factory.extensions import split_file_reference
 from factory.minds.simulated.mind import SimulatedMind
-from factory.minds.simulated.profile import load_profile
 from factory.minds.spec import build_mind, parse_spec
+from factory.profile import PARAMETERS, load_profile
 from factory.scenario.bank import Bank
 from factory.sessions.model import LazyMind
 from factory.settings import Settings
@@ -43,7 +43,7 @@ class Minds:
         if spec.kind == "simulated":
             profile = load_profile(str(inside(self._inputs, self._copies[text]))).changed(settings.profile)
             simulated = SimulatedMind(self._bank, profile, settings.seed)
-            parameters = profile.model_dump(exclude_none=True, exclude_defaults=True)
+            parameters = profile.model_dump(include=set(PARAMETERS), exclude_none=True, exclude_defaults=True)
             identity = json.dumps([spec.kind, settings.seed, parameters], sort_keys=True)
             return LazyMind(spec.label, identity, lambda: simulated, is_simulated=True)
         mind = _once(

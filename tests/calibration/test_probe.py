@@ -8,7 +8,7 @@ from factory.calibration.fit import conditions_of
 from factory.calibration.trials import Count
 from factory.cli.main import main
 from factory.minds.openai.server import serving
-from factory.minds.simulated.profile import load_profile
+from factory.profile import load_profile
 from factory.transcript.mind import Reply
 
 # Each is far from its default, so that echoing the default profile would fail.

@@ -4,7 +4,7 @@ from typing import Literal, get_args, get_origin
 
 from factory.audit import tax
 from factory.extensions import entry_points_of
-from factory.minds.simulated.profile import Profile
+from factory.profile import Profile
 from factory.sessions.shapes.shapes import SHAPES, shape_named
 from factory.settings import FAULT_KINDS, Settings
 from tests.settings.promises import COVERED

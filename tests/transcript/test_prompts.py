@@ -5,7 +5,7 @@ import pytest
 from factory.bundled import AGENTS
 from factory.errors import BadInput
 from factory.minds.simulated.mind import SimulatedMind
-from factory.minds.simulated.profile import Profile
+from factory.profile import Profile
 from factory.simulation.fork import fork
 from factory.simulation.record.manifest import Amendment
 from factory.transcript.mail import Mail

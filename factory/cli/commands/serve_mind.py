@@ -6,7 +6,7 @@ from contextlib import suppress
 from factory.cli.terminal.output import say
 from factory.minds.openai.server import MindServer
 from factory.minds.simulated.mind import SimulatedMind
-from factory.minds.simulated.profile import load_profile
+from factory.profile import load_profile
 from factory.scenario.scenario import load_scenario
 
 

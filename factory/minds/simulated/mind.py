@@ -15,11 +15,11 @@ from factory.minds.simulated.attention import Attention
 from factory.minds.simulated.builder import build
 from factory.minds.simulated.handler import MailHandler
 from factory.minds.simulated.lead import lead
-from factory.minds.simulated.profile import Profile
 from factory.minds.simulated.reading import read
 from factory.minds.simulated.steps import Done, Steps, steps_in
 from factory.minds.simulated.validator import validate
 from factory.minds.simulated.view import View
+from factory.profile import Profile
 from factory.scenario.bank import Bank
 from factory.transcript.criteria import round_in
 from factory.transcript.mail import Mail

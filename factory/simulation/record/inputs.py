@@ -18,8 +18,8 @@ from factory.learner.extract.extractors import build_extractor
 from factory.memory.memory import Memory
 from factory.memory.store.snapshot import copy_store, fingerprint
 from factory.minds.simulated.mind import ROLES
-from factory.minds.simulated.profile import load_profile
 from factory.minds.spec import parse_spec
+from factory.profile import given_by, load_profile
 from factory.scenario.scenario import FILE, Scenario, parts_of
 from factory.scoring import scorer
 from factory.sessions.boundaries.policies import policy_named
@@ -119,7 +119,7 @@ def copy_named_files(folder: Path, settings: Settings, already_copied: Mapping[s
             copies[reference] = f"{_keep(folder, in_file[0].name, _bytes_of(in_file[0]))}:{in_file[1]}"
     for mind in (settings.mind, *settings.minds.values()):
         if mind not in copies and (spec := parse_spec(mind)).kind == "simulated":
-            profile = tomli_w.dumps(load_profile(spec.argument).model_dump(exclude_none=True))
+            profile = tomli_w.dumps(load_profile(spec.argument).model_dump(exclude_none=True) | {"version": 2})
             copies[mind] = _keep(folder, "profile.toml", profile.encode())
     return copies
 
@@ -130,7 +130,9 @@ def refuse_if_edited(reference: str, copy: str, inputs: Path) -> None:
         is_edited = named[0].is_file() and _bytes_of(named[0]) != _bytes_of(inside(inputs, str(kept[0])))
     else:
         file = parse_spec(reference).argument
-        is_edited = Path(file).is_file() and load_profile(file) != load_profile(str(inside(inputs, copy)))
+        then = given_by(str(inside(inputs, copy)))
+        now = load_profile(file).parameters if Path(file).is_file() else {}
+        is_edited = any(then.get(name, value) != value for name, value in now.items())
     if is_edited:
         raise BadInput(f"{reference}: the file has changed since the run copied it. Save the new one by another name")
 

@@ -152,6 +152,17 @@ class Origin:
         if not parents or tree != self.commit(self.head).tree_id:
             self.repository.create_commit(MAIN, who, who, message + "\n", tree, [*parents])
 
+    def append(self, lines: Sequence[tuple[str, str]], author: str, message: str, seconds: float) -> None:
+        """Commits each line at the end of its file, as an outsider would push it."""
+        index = pygit2.Index()
+        index.read_tree(self.commit(self.head).tree)
+        for name, line in lines:
+            before = self.repository[index[name].id].read_raw() if name in index else b""
+            content = before + b"\n" * (before[-1:] not in (b"", b"\n")) + line.encode()
+            index.add(pygit2.IndexEntry(name, self.repository.create_blob(content), FileMode.BLOB))
+        who = signature_of(author, seconds)
+        self.repository.create_commit(MAIN, who, who, message + "\n", index.write_tree(self.repository), [self.head])
+
     def export(self, commit: str, target: Path) -> None:
         """Writes a commit's files, with no filter, hook or attribute having a say."""
         write_tree(self.repository[commit].peel(pygit2.Tree), target)

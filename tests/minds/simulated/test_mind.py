@@ -5,7 +5,7 @@ import pytest
 
 from factory.audit.audit import audit
 from factory.minds.simulated.mind import SimulatedMind
-from factory.minds.simulated.profile import load_profile
+from factory.profile import load_profile
 from factory.sessions.tools.specs import TOOLS
 from factory.simulation.record.manifest import LessonTable
 from factory.transcript.messages import Text
