@@ -52,6 +52,7 @@ class Profile(Record):
     grouping: Chance = 1
     whole_reads: Chance = 1
     shell_reads: Chance = 0
+    varied_commands: Chance = 0
 
     intervals: dict[str, tuple[float, float]] = Field(default={}, description="The 95% interval of each fitted value.")
     settings: dict[str, Any] = Field(default={}, description="Those of its harness and its server.")

@@ -1,7 +1,7 @@
 """The bank stands for skill at coding: for each criterion, a right way to write it and plausibly wrong ones."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -120,14 +120,14 @@ class Entry:
         function = re.split(r"\.|::", test.partition("[")[0])[-1]
         return function in self.older_tests or any(covers(label, test) for label in self.tolerates)
 
+    def telling(self, variant: Variant) -> Sequence[Hunk]:
+        """The hunks by which a variant is known: those that differ, since later work may have changed the rest."""
+        differing = [hunk for hunk in variant.hunks if any(hunk not in other.hunks for other in self.variants)]
+        return differing or variant.hunks
+
     def variant_in(self, files: Files) -> Variant | None:
-        """Judged by the hunks in which variants differ, since later work may have changed the shared ones."""
-        shared = set.intersection(*(set(variant.hunks) for variant in self.variants)) if self.wrong else set()
-        for variant in sorted(self.variants, key=lambda variant: -len(variant.hunks)):
-            telling = [hunk for hunk in variant.hunks if hunk not in shared] or variant.hunks
-            if all(hunk.is_in(files) for hunk in telling):
-                return variant
-        return None
+        longest_first = sorted(self.variants, key=lambda variant: -len(variant.hunks))
+        return next((v for v in longest_first if all(hunk.is_in(files) for hunk in self.telling(v))), None)
 
     def hunks_toward(self, wanted: Variant, files: Files) -> list[Hunk]:
         """What turns the files into `wanted`, from nothing, from another variant or from half an attempt."""

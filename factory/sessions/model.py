@@ -30,6 +30,8 @@ from factory.world.serving.server import ModelServer
 from factory.world.timesheet import Timesheet
 
 MAX_CALLS_PER_REPLY = 64
+# Less reading than this is not worth an event of the clock's.
+MIN_REST_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,15 @@ class Model:
         reply, prompt_seconds = pending if isinstance(pending, Reply) else pending.result(), clock.now - started_at
 
         message = session.record_reply(_parts_of(reply, len(session.messages) + 1), reply.completion_tokens)
-        written = session.prompt_of(message)
+        written, prompt_tokens = session.prompt_of(message), reply.prompt_tokens or prompt.tokens
+        cached_tokens = session.counts.cached(prompt.tokens - new_tokens, prompt.tokens, prompt_tokens)
         if not recorded:
-            writing = speed.reply_seconds(self.settings(), prompt.tokens, written.tokens)
+            # Only now is it known how much of the prompt lay beyond our estimate, such as a harness's own prefix.
+            rest = speed.prompt_seconds(self.settings(), cached_tokens, prompt_tokens - cached_tokens) - reading
+            if rest > MIN_REST_SECONDS:
+                yield stream.work(rest, self.settings().prompt_sharing)
+                prompt_seconds = clock.now - started_at
+            writing = speed.reply_seconds(self.settings(), prompt_tokens, written.tokens)
             yield stream.work(writing, self.settings().generated_sharing)
             if overhang := self.log.past.overhang(clock.now):
                 yield stream.wait(overhang)
@@ -92,9 +100,8 @@ class Model:
         server.limits.charge_output(written.tokens)
         server.free_slot()
 
-        # A model counts the prompt with its own tokenizer. The difference goes to the part that was cached, if any.
-        prompt_tokens = reply.prompt_tokens or prompt.tokens
-        cached_tokens = max(prompt_tokens - new_tokens, 0) if new_tokens < prompt.tokens else 0
+        if purpose == "work":
+            session.counts.note(prompt.tokens, prompt_tokens)
         self._take_in(session, context, message, purpose, prompt_tokens)
         session.category = recorded.category if recorded else session.category
         turn = TurnEnded(

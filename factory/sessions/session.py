@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from factory.memory.briefing import Briefing
 from factory.sessions.context import Context
+from factory.sessions.prompt_counts import PromptCounts
 from factory.sessions.roster import Member
 from factory.transcript.mail import Mail
 from factory.transcript.messages import Message, Part, Role, ToolCall, estimate_tokens
@@ -88,6 +89,7 @@ class Session:
         self.is_oriented = False
         # Tokens that the model reported beyond our estimate of the context: tool schemas, its own tokenizer.
         self.unseen_tokens = 0
+        self.counts = PromptCounts()
         # By number. A message is measured once, and not again at every turn that has it in context.
         self._prompts: dict[int, Prompt] = {}
         # By number: a reply as it stands in context with outputs masked. The transcript keeps them.

@@ -12,6 +12,7 @@ STUB = "[Masked to save room. Call the tool again if you need this output.]"
 
 # Pi's own file tools say ENOENT.
 _REFUSAL = re.compile("Error: |ENOENT")
+_POINTER = re.compile(r"The whole output is in (\S+)\]")
 
 
 def refused(call: ToolCall, why: object) -> ToolCall:
@@ -28,6 +29,18 @@ def of_command(printed: str, exit_code: int) -> str:
 
 def is_failure(output: str) -> bool:
     return is_refusal(output) or bool(re.search(r"Command exited with code \d+\s*\Z", output))
+
+
+def cut(output: str, limit: int, file: str) -> str:
+    """A long output without its middle."""
+    pointer = f"[{len(output) - limit} characters left out. The whole output is in {file}]"
+    return f"{output[: limit // 4]}\n{pointer}\n{output[-(limit - limit // 4) :]}"
+
+
+def file_of_cut(output: str) -> str:
+    """The file that has the whole of an output, if that was cut."""
+    found = _POINTER.search(output)
+    return found[1] if found else ""
 
 
 def masked(message: Message, calls: Container[str], stub: str) -> Message:

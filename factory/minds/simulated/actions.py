@@ -20,6 +20,8 @@ class Run:
 class Read:
     path: str
     offset: int = 1
+    # How many lines. 0 is all of them.
+    limit: int = 0
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ def as_action(name: str, arguments: dict[str, Any]) -> Action | None:
         elif name == "edit" and "old" not in arguments:
             change = arguments["edits"][0] if "edits" in arguments else arguments
             arguments = {"path": arguments["path"], "old": change["oldText"], "new": change["newText"]}
-        if not all(isinstance(value, int if key == "offset" else str) for key, value in arguments.items()):
+        if not all(isinstance(value, int if key in ("offset", "limit") else str) for key, value in arguments.items()):
             return None
         return _BY_TOOL[name](**arguments)
     except (LookupError, TypeError, ValueError, AttributeError):

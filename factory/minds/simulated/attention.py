@@ -55,6 +55,28 @@ class Attention:
     def summarises(self, *item: object) -> bool:
         return self.luck("keep", *item) < self._profile.compaction_keeps
 
+    def summarises_rule(self, rank: int) -> bool:
+        chance = self._profile.compaction_keeps_rules
+        return self.luck("keep", rank) < (self._profile.compaction_keeps if chance is None else chance)
+
+    def groups(self, *call: object) -> bool:
+        """Whether a call joins the one before it in a turn."""
+        return self.luck("group", *call) < self._profile.grouping
+
+    def reads_whole(self, *file: object) -> bool:
+        return self.luck("whole", *file) < self._profile.whole_reads
+
+    def reads_in_shell(self, *file: object) -> bool:
+        return self.luck("shell", *file) < self._profile.shell_reads
+
+    def varies(self, *command: object) -> bool:
+        """Whether I type a command in another way than the plainest."""
+        return self.luck("vary", *command) < self._profile.varied_commands
+
+    def strays(self, criterion: str, files: int) -> int:
+        """How many things beside the point I look into."""
+        return int(self._profile.stray_looks * files + self.luck("strays", criterion))
+
     def preference(self, entry: Entry) -> Rule | None:
         rules = reversed(self._view.rules.values())
         return next((rule for rule in rules if overlaps(entry.preference, rule.text)), None)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from factory.minds.simulated.actions import Action, Doing, Edit, Run, Write, do
 from factory.minds.simulated.attention import latest
 from factory.minds.simulated.checks import get_ready, run_checks
+from factory.minds.simulated.exploring import Explorer, absent_of, as_last_seen, wanted_for
 from factory.minds.simulated.handler import MailHandler, listed
-from factory.scenario.bank import Hunk, applied
+from factory.scenario.bank import Entry, Hunk, applied
 from factory.transcript.criteria import criteria_in, flagged_in
 
 MAX_PUSHES = 4
@@ -89,34 +90,57 @@ def _read_and_write(
     handler: MailHandler, criterion: str, attempt: int, redo: bool, chain: Sequence[str]
 ) -> Doing[bool]:
     """Writes a criterion's code and test, after any that it builds on. False if the code does not fit."""
-    entry, attention = handler.bank[criterion], handler.attention
+    entry, step = handler.bank[criterion], handler.steps.take
     earlier = [name for name in entry.after if name in handler.bank and name not in chain]
-    paths = [path for name in (*earlier, criterion) for path in handler.bank[name].files]
-    if handler.is_resumed and not handler.view.criterion(criterion):
-        paths.append(f"../mail/{handler.mail.need}.txt")
-    files = yield from handler.read_files(paths)
-    if entry.variant_in(files) and not redo:
-        return True
-    if absent := [name for name in earlier if not handler.bank[name].variant_in(files)]:
-        for name in absent:
-            yield from _write(handler, name, attempt, redo=False, chain=(*chain, criterion))
-        files = yield from handler.read_files(entry.files)
+    wanted = wanted_for(handler, to_build=criterion, to_find=earlier)
+    yield from step("explore", Explorer(handler, criterion, wanted, is_built=redo).explore())
+    for name in (yield from step("absent", absent_of(handler, earlier))):
+        yield from _write(handler, name, attempt, redo=False, chain=(*chain, criterion))
+    # I go by the files as I last saw them. If the edits do not fit after all, I read them again.
+    for afresh in (False, True):
+        plan = yield from step("plan", _plan(handler, criterion, attempt, redo, afresh))
+        if plan is not None and (yield from step("edit", _edit(handler, entry, plan))):
+            return True
+    return False
 
+
+def _plan(handler: MailHandler, criterion: str, attempt: int, redo: bool, afresh: bool) -> Doing[list[int] | None]:
+    """The changes to make, each by its place in `_changes_of`. None if the code does not fit."""
+    entry, attention = handler.bank[criterion], handler.attention
+    if handler.is_resumed and not handler.view.criterion(criterion):
+        yield from handler.look_up_thread()
+    files = yield from as_last_seen(handler, wanted_for(handler, to_build=criterion), afresh=afresh)
+    if entry.variant_in(files) and not redo:
+        return []
     variant = attention.interprets(criterion, entry, "code", attempt)
     hunks = entry.hunks_toward(variant, files)
     if applied(hunks, files) is None:
-        return False
+        return None
     test = variant.test
     if not entry.preference and attention.keeps("test-from-criteria", criterion, attempt):
         reread = attention.interprets(criterion, entry, "test", attempt)
         test = reread.test if reread is entry.right else test
-    changes = [action for hunk in hunks for action in _as_actions(hunk)]
-    changes += [Write(entry.test_file, test)] if entry.test_file and test else []
-    for start in range(0, len(changes), 16):
-        if start + 16 >= len(changes):
-            handler.steps.ends_with_this_turn(True)
-        yield changes[start : start + 16]
-    return True
+    hunks += [Hunk(file=entry.test_file, new=test)] if entry.test_file and test else []
+    return list(map(_changes_of(entry).index, hunks))
+
+
+def _changes_of(entry: Entry) -> list[Hunk]:
+    """Every change that a criterion can call for: each variant's hunks, their undoing, and its test."""
+    hunks = [hunk for variant in entry.variants for hunk in variant.hunks]
+    tests = [Hunk(file=entry.test_file, new=variant.test) for variant in entry.variants if variant.test]
+    return [*hunks, *(hunk.reversed() for hunk in hunks), *tests]
+
+
+def _edit(handler: MailHandler, entry: Entry, plan: list[int]) -> Doing[bool]:
+    """Makes the changes. If one is refused, I take back the edits that I had made."""
+    changes = _changes_of(entry)
+    actions = [action for number in plan for action in _as_actions(changes[number])]
+    if (yield from handler.in_turns("changes", dict(enumerate(actions)), until_refused=True)):
+        return True
+    made = (actions[number] for number in reversed(handler.steps.ticked("changes")))
+    undoing = [Edit(edit.path, edit.new, edit.old) for edit in made if isinstance(edit, Edit) and edit.new]
+    yield from handler.in_turns("undo", dict(enumerate(undoing)))
+    return False
 
 
 def _as_actions(hunk: Hunk) -> list[Action]:
@@ -129,7 +153,8 @@ def _as_actions(hunk: Hunk) -> list[Action]:
 
 
 def _commit(handler: MailHandler, criteria: list[str]) -> Doing[bool]:
-    return handler.run(f"git add -A && git commit -m {shlex.quote(f'Implement {listed(criteria)}')}")
+    add = "git add ." if handler.attention.varies("add") else "git add -A"
+    return handler.run(f"{add} && git commit -m {shlex.quote(f'Implement {listed(criteria)}')}", "commit")
 
 
 def _push(handler: MailHandler) -> Doing[bool]:

@@ -12,10 +12,14 @@ from factory.minds.simulated.actions import Doing, Recall, Run
 from factory.minds.simulated.handler import MailHandler
 from factory.minds.simulated.language import error_line, fires, rare_words
 from factory.transcript.failures import covers, failing_tests
+from factory.transcript.tool_outputs import file_of_cut
 
 MAX_FILES_READ = 3
 MAX_COMMANDS_TRIED = 5
 MAX_TRAPS_IN_A_ROW = 3
+
+# The test runners whose last lines I know how to read.
+_HAS_A_VERDICT = re.compile(r"(?:python3? -m )?(?:unittest|pytest)[\w ./=-]*")
 
 
 class Outcome(NamedTuple):
@@ -44,6 +48,9 @@ def _run_checks(handler: MailHandler, attempt: int) -> Doing[Outcome]:
     result, step = Outcome(), handler.steps.take
     for index, check in enumerate(handler.view.checks):
         precautions = yield from step("precautions", _precautions(handler, check, (index, attempt)))
+        is_piped = _HAS_A_VERDICT.fullmatch(check) and handler.attention.varies("check", attempt)
+        if is_piped and (yield from step("glance", _passes_at_a_glance(precautions, check))):
+            continue
         result = Outcome(*(yield from step("check", _run(handler, [*precautions, check], in_full=True))))
         for _ in range(MAX_TRAPS_IN_A_ROW):
             if not result.is_trap:
@@ -57,13 +64,19 @@ def _run_checks(handler: MailHandler, attempt: int) -> Doing[Outcome]:
     return result
 
 
+def _passes_at_a_glance(precautions: list[str], check: str) -> Doing[bool]:
+    """The end of a run shows that it passed. To see why it did not, I need all of it."""
+    end = (yield [*map(Run, precautions), Run(f"{check} 2>&1 | tail -30")])[-1].output
+    return bool(re.search(r"(?m)^OK\b|\b\d+ passed\b", end)) and not re.search(r"(?m)^FAILED|\d (?:failed|error)", end)
+
+
 def _run(handler: MailHandler, commands: list[str], *, in_full: bool = False) -> Doing[Outcome]:
     result = (yield [*map(Run, commands)])[-1]
     if result.ok:
         return Outcome()
     output = result.output
-    if in_full and (found := re.search(r"The whole output is in (\S+)\]", output)):
-        output = f"{(yield from handler.read_files([found[1]]))[found[1]]}\n{output}"
+    if in_full and (file := file_of_cut(output)):
+        output = f"{(yield from handler.read_files([file]))[file]}\n{output}"
     error = error_line(output)
     blamed = [
         n for n, entry in handler.bank.items() if n in handler.mail.body.lower() and entry.is_to_blame_for(output)

@@ -1,10 +1,10 @@
 """Dealing with one mail, and the habits that every role shares: looking things up, syncing and writing back."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from factory.minds.simulated.actions import Doing, Read, Result, Run, Send, do
+from factory.minds.simulated.actions import Action, Doing, Read, Result, Run, Send, do
 from factory.minds.simulated.attention import Attention, latest
 from factory.minds.simulated.steps import Steps
 from factory.minds.simulated.view import View
@@ -13,6 +13,9 @@ from factory.transcript.mail import Mail, address_of
 from factory.transcript.tool_outputs import EMPTY, is_refusal, page_in
 
 START_OVER = "git rebase --abort; git fetch && git reset --hard origin/main && git clean -fd"
+MAX_CALLS_A_TURN = 16
+# A longer list of calls is grouped, whatever the mind's habit.
+MAX_TURNS_A_LIST = 6
 
 
 @dataclass(frozen=True)
@@ -35,23 +38,46 @@ class MailHandler:
     def look_around(self) -> Doing[None]:
         """What I have not seen in this session, or no longer recall, I have to look up."""
         seen = self.view.last_read("README.md")
-        if not seen or not self.attention.recalls(seen.at, "project"):
-            yield [Read("README.md"), Run("git ls-files")]
-            self.steps.ends_with_this_turn(None)
-            yield [Run("git status -sb"), Run("git log --oneline -8")]
+        if self.steps.decide("is new", not seen or not self.attention.recalls(seen.at, "project")):
+            log = Run(f"git log --oneline -{20 if self.attention.varies('log') else 8}")
+            looks: list[Action] = [Read("README.md"), Run("git ls-files"), Run("git status -sb"), log]
+            yield from self.in_turns("looks", dict(enumerate(looks)))
+
+    def in_turns(self, name: str, calls: Mapping[int, Action | None], *, until_refused: bool = False) -> Doing[bool]:
+        """Makes calls that need not wait for one another, a few to a turn. False if it stopped at a refusal.
+
+        Each call has a number that stays the same when the context is cut.
+        """
+        turns: list[dict[int, Action]] = []
+        # By call, so that one which is wanted twice is made once.
+        numbers = {call: number for number, call in reversed(list(calls.items())) if call}
+        for number, call in calls.items():
+            if call and (until_refused or numbers[call] == number) and number not in self.steps.ticked(name):
+                size = len(turns[-1]) if turns else MAX_CALLS_A_TURN
+                is_small = size * MAX_TURNS_A_LIST < len(numbers)
+                if size == MAX_CALLS_A_TURN or not (is_small or self.attention.groups(name, *self.steps.place, number)):
+                    turns.append({})
+                turns[-1][number] = call
+        for turn in turns:
+            results = yield list(turn.values())
+            made = [number for number, result in zip(turn, results, strict=True) if result.ok or not until_refused]
+            self.steps.tick(name, made)
+            if len(made) < len(turn):
+                return False
+        return True
 
     def look_up_thread(self) -> Doing[None]:
         path = f"../mail/{self.mail.need}.txt"
         if not (self.is_resumed and self.view.last_read(path)):
             yield from self.read_files([path])
 
-    def run(self, command: str) -> Doing[bool]:
+    def run(self, command: str, name: str = "") -> Doing[bool]:
         """Runs a command as a step of its own, and says whether it worked."""
 
         def doing() -> Doing[bool]:
             return (yield from do(Run(command))).ok
 
-        return self.steps.take(command[:24].strip(), doing())
+        return self.steps.take(name or command[:24].strip(), doing())
 
     def output_of(self, name: str, command: str) -> Doing[str]:
         def doing() -> Doing[str]:
@@ -89,7 +115,7 @@ class MailHandler:
         return is_clean
 
     def _pull(self) -> Doing[bool]:
-        result = yield from do(Run("git pull"))
+        result = yield from do(Run("git pull --rebase" if self.attention.varies("pull") else "git pull"))
         if not result.ok and self.view.role == "builder" and "commit or stash" in result.output:
             result = yield from do(Run("git add -A && git commit -qm 'Keep unfinished work' && git pull"))
         return result.ok

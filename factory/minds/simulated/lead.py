@@ -8,7 +8,7 @@ from factory.minds.simulated.actions import Doing, Run, do
 from factory.minds.simulated.handler import MailHandler, listed
 from factory.minds.simulated.thread import Piece, Thread
 from factory.transcript.criteria import criteria_in, flag_line, flagged_in, with_round
-from factory.transcript.mail import Mail
+from factory.transcript.mail import CUSTOMER, Mail
 
 # After this many rounds on a piece, I go on with what there is.
 MAX_ROUNDS = 5
@@ -59,7 +59,8 @@ def _advance(handler: MailHandler, thread: Thread) -> Doing[None]:
             wrong = [*flagged_in(complaint.body, "wrong"), *criteria_in(complaint.body)]
             lines = ["The customer writes:", *standing_rules(complaint.body)]
             yield from _send_back(handler, thread, wrong, [], lines, quote=True)
-        yield from _hand_out(handler, thread)
+        if not (yield from _ask_the_customer(handler, thread)):
+            yield from _hand_out(handler, thread)
     elif not all(piece.answer for piece in thread.builds):
         return
     elif thread.awaits_validation and (validation or handler.view.with_role("validator")):
@@ -70,6 +71,16 @@ def _advance(handler: MailHandler, thread: Thread) -> Doing[None]:
         yield from _weigh_failure(handler, thread, validation, validation.answer)
     else:
         yield from _close(handler, thread, [f"All of it is shipped: {listed(thread.criteria)}."])
+
+
+def _ask_the_customer(handler: MailHandler, thread: Thread) -> Doing[bool]:
+    """Asks what the criteria leave open, if I notice that and have not been told. True if I now wait for the answer."""
+    entries = (handler.bank[name] for name in thread.unassigned if name in handler.bank)
+    questions = [entry.question for entry in entries if entry.question and not handler.attention.preference(entry)]
+    if not questions or thread.has_asked or not handler.attention.keeps("ask-customer"):
+        return False
+    lines = list(dict.fromkeys(questions))
+    return (yield from handler.send(CUSTOMER, "question", f"Re: {thread.title}", lines, handler.mail.need)).ok
 
 
 def _hand_out(handler: MailHandler, thread: Thread) -> Doing[None]:

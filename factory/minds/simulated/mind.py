@@ -8,6 +8,7 @@ the context has none. If the context has been cut, the habit skips the steps tha
 import json
 from collections.abc import Callable, Sequence
 
+from factory.chance import draw
 from factory.errors import BadInput
 from factory.minds.simulated import notes
 from factory.minds.simulated.actions import Action, Doing, as_call
@@ -18,7 +19,7 @@ from factory.minds.simulated.lead import lead
 from factory.minds.simulated.reading import read
 from factory.minds.simulated.steps import Done, Steps, steps_in
 from factory.minds.simulated.validator import validate
-from factory.minds.simulated.view import View
+from factory.minds.simulated.view import View, occasion_of
 from factory.profile import Profile
 from factory.scenario.bank import Bank
 from factory.transcript.criteria import round_in
@@ -37,32 +38,29 @@ class SimulatedMind:
         self._bank = bank or {}
         self._profile = profile
         self._seed = seed
-        self._thinking_tokens = round(profile.thinking_tokens)
+        self._prefix_tokens = profile.prefix(draw(seed, "prefix"))
         self._bookmarks: dict[tuple[str, ...], _Progress] = {}
         # The tools seldom change from turn to turn, and measuring them costs as much as deciding.
         self._last_offered: tuple[list[Tool] | None, int] = (None, 0)
 
     def respond(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Reply:
-        text, calls = self._decide(messages, tools)
-        thoughts = self._thinking_tokens * sum(message.role == "assistant" for message in messages)
-        schemas = self._tokens_of(tools)
+        request = read(messages[-1]).contexts if messages else []
+        if {"compact", "hand-over", "hand-off", "consolidate"} & set(request):
+            view = self._view_of(messages)
+            text, calls = self._write_down(messages, view, request)
+        else:
+            progress = self._progress_through(messages)
+            view, actions = progress.view, enumerate(progress.wanted)
+            calls = tuple(as_call(action, tools, f"call{len(messages)}x{i}") for i, action in actions)
+            text = progress.note() if calls else "I have dealt with the mail in hand."
         said = estimate_tokens(text + "".join(call.name + call.arguments_json for call in calls))
-        prompt_tokens = sum(message.tokens for message in messages) + thoughts + schemas
-        return Reply(text, calls, prompt_tokens, said + self._thinking_tokens)
+        prompt_tokens = self._prefix_tokens + view.counted(self._tokens_of(tools)) + view.tokens
+        return Reply(text, calls, prompt_tokens, view.counted(said) + view.thinking_for(calls))
 
     def _tokens_of(self, tools: Sequence[Tool]) -> int:
         if self._last_offered[0] != list(tools):
             self._last_offered = list(tools), estimate_tokens(json.dumps(tools_to_openai(tools)))
         return self._last_offered[1]
-
-    def _decide(self, messages: Sequence[Message], tools: Sequence[Tool]) -> tuple[str, tuple[ToolCall, ...]]:
-        request = read(messages[-1]).contexts if messages else []
-        if {"compact", "hand-over", "hand-off", "consolidate"} & set(request):
-            return self._write_down(messages, request)
-        progress = self._progress_through(messages)
-        actions = progress.wanted
-        calls = tuple(as_call(action, tools, f"call{len(messages)}x{i}") for i, action in enumerate(actions))
-        return (progress.note() if calls else "I have dealt with the mail in hand."), calls
 
     def _progress_through(self, messages: Sequence[Message]) -> "_Progress":
         # A speed trick: a context that is an earlier one plus a reply carries on from there, which comes to the
@@ -87,7 +85,7 @@ class SimulatedMind:
         return progress
 
     def _view_of(self, messages: Sequence[Message]) -> View:
-        view = View(self._thinking_tokens)
+        view = View(self._profile, self._seed)
         for message in messages:
             view.absorb(message)
         return view
@@ -98,16 +96,16 @@ class SimulatedMind:
             raise BadInput(f"the simulated mind {lack}")
         resumed = set(steps.done)
         for mail in batch:
-            occasion = (mail.need, mail.sender, round_in(mail.subject))
-            attention = Attention(view, self._profile, self._seed, occasion)
+            attention = Attention(view, self._profile, self._seed, occasion_of(mail))
             # The first mail is what woke me. The others must still be in mind when I am done with it.
             is_resumed = (name := f"mail {mail.number}") in resumed
             if mail is batch[0] or is_resumed or attention.keeps("answer-every-mail", cue_at=view.mail_at[mail.number]):
                 handler = MailHandler(mail, view, attention, self._bank, batch, is_redelivered, steps, is_resumed)
                 yield from steps.take(name, ROLES[view.role](handler))
 
-    def _write_down(self, messages: Sequence[Message], request: list[str]) -> tuple[str, tuple[ToolCall, ...]]:
-        view = self._view_of(messages)
+    def _write_down(
+        self, messages: Sequence[Message], view: View, request: list[str]
+    ) -> tuple[str, tuple[ToolCall, ...]]:
         last = view.mails[max(view.mails)] if view.mails else Mail(0, "", "", "", "")
         attention = Attention(
             view, self._profile, self._seed, (last.need, last.status, round_in(last.subject), *request)
@@ -153,7 +151,7 @@ class _Progress:
     def __init__(
         self, view: View, steps: Steps, habit: Doing[None], batch: list[Mail], seen: Sequence[Message]
     ) -> None:
-        self._view = view
+        self.view = view
         self._habit = habit
         self._batch = batch
         self.steps = steps
@@ -170,12 +168,11 @@ class _Progress:
 
     def note(self) -> str:
         """What I say beside my next calls. Where outputs are masked, only my own words will tell how far I had got."""
-        is_news = self.steps.finished > self._noted or self.steps.is_ending
-        return self.steps.line(after_this_turn=True) if self._view.is_masking and is_news else ""
+        return self.steps.line() if self.view.is_masking and self.steps.finished > self._noted else ""
 
     def take(self, message: Message) -> None:
         """A turn that the habit did not ask for, as after a compaction or a fork, is seen but not relied on."""
-        self._view.absorb(message)
+        self.view.absorb(message)
         steps = read(message).steps
         if self.wanted and message.role == "assistant" and [action for action, _ in steps] == self.wanted:
             self.has_begun, finished = True, self.steps.finished

@@ -17,8 +17,9 @@ _AFTER_A_CONFLICT = "Always pull before you start on a piece."
 
 def summary(view: View, attention: Attention, progress: str, need_in_hand: str, max_tokens: int | None) -> str:
     """Over its limit, a summary leaves out the rules that are written down, and then the threads, oldest first."""
-    rules = [*view.rules, *{remedy.error: remedy.as_rule for remedy in view.remedies()}.values()]
-    kept = [rule for rank, rule in enumerate(dict.fromkeys(rules)) if attention.summarises(rank)]
+    kept = [rule for rank, rule in enumerate(view.rules) if attention.summarises_rule(rank)]
+    remedies = {remedy.error: remedy.as_rule for remedy in view.remedies()}.values()
+    kept += [rule for rank, rule in enumerate(remedies) if rule not in kept and attention.summarises("remedy", rank)]
     threads = {need: _gist(view, need) for need in _threads(view, attention) if need != need_in_hand}
     needed = [progress, _HEADING, *([_gist(view, need_in_hand)] if need_in_hand else [])]
 

@@ -7,6 +7,7 @@ work however often the context is cut.
 import json
 import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -23,7 +24,7 @@ class Steps:
         self.finished = 0
         # From the outermost step that is under way: its table, and how often each name has come up in it.
         self._open: list[tuple[Done, Counter[str]]] = [(done, Counter())]
-        self._last_turn: tuple[Done, str, object] | None = None
+        self._names: list[str] = []
 
     def take(self, name: str, doing: Doing[T]) -> Doing[T]:
         """Does a step, unless it is done. Its result must be plain JSON, short, and not a table."""
@@ -32,33 +33,35 @@ class Steps:
         name += f" ({seen[name]})" * (seen[name] > 1)
         if isinstance(done.setdefault(name, {}), dict):
             self._open.append((done[name], Counter()))
+            self._names.append(name)
             done[name] = yield from doing
+            self._names.pop()
             self._open.pop()
             self.finished += 1
-            self._last_turn = None
         result: T = done[name]
         return result
 
-    def decide(self, name: str, choice: bool) -> bool:
-        """A choice that I keep to, though what is in view changes."""
-        return bool(self._open[-1][0].setdefault(name, choice))
-
-    def ends_with_this_turn(self, result: object) -> None:
-        """Says what the innermost step will have come to, whatever the outputs of the next actions."""
-        done = self._open[-2][0]
-        self._last_turn = done, next(name for name in done if done[name] is self._open[-1][0]), result
+    def decide(self, name: str, choice: T) -> T:
+        """A choice that I keep to, though what is in view changes. It is plain JSON, like a step's result."""
+        kept: T = self._open[-1][0].setdefault(name, choice)
+        return kept
 
     @property
-    def is_ending(self) -> bool:
-        return self._last_turn is not None
+    def place(self) -> list[str]:
+        """The names of the steps that are under way within the mail in hand, outermost first."""
+        return self._names[1:]
 
-    def line(self, *, after_this_turn: bool = False, up_to_call: str = "") -> str:
-        if not (after_this_turn and self._last_turn):
-            return f"Done{f' up to call {up_to_call}' * bool(up_to_call)}: {json.dumps(self.done)}"
-        done, name, result = self._last_turn
-        under_way, done[name] = done[name], result
-        line, done[name] = self.line(), under_way
-        return line
+    def ticked(self, name: str) -> list[int]:
+        """The items of a list of calls that are done."""
+        items: list[int] = self._open[-1][0].get(name, [])
+        return items
+
+    def tick(self, name: str, items: Iterable[int]) -> None:
+        self._open[-1][0][name] = [*self.ticked(name), *items]
+        self.finished += 1
+
+    def line(self, up_to_call: str = "") -> str:
+        return f"Done{f' up to call {up_to_call}' * bool(up_to_call)}: {json.dumps(self.done)}"
 
 
 def steps_in(text: str) -> tuple[Done, str] | None:

@@ -26,6 +26,8 @@ class Thread:
         # What the customer has asked to be changed since my last request.
         self.complaints: list[Mail] = []
         self.is_closed = False
+        # Whether I have put a question to the customer.
+        self.has_asked = False
         for mail in view.thread(need):
             if view.roster.get(mail.sender) == "customer":
                 self._from_customer(mail)
@@ -59,6 +61,7 @@ class Thread:
         self.criteria |= criteria_in(mail.body)
         for name in flagged_in(mail.body, "dropped"):
             self.criteria.pop(name, None)
+        self.has_asked |= mail.status == "answer"
         if mail.status == "need":
             self.title = mail.subject
         elif mail.status == "rework":
@@ -66,6 +69,7 @@ class Thread:
             self.is_closed = False
 
     def _from_me(self, mail: Mail) -> None:
+        self.has_asked |= mail.status == "question"
         if mail.status == "closed":
             self.is_closed, self.complaints = True, []
         elif mail.status == "assign":

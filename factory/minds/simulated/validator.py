@@ -4,6 +4,7 @@ import re
 
 from factory.minds.simulated.actions import Doing, Write
 from factory.minds.simulated.checks import get_ready, run_checks
+from factory.minds.simulated.exploring import Explorer, absent_of, wanted_for
 from factory.minds.simulated.handler import MailHandler, listed
 from factory.scenario.bank import Variant
 from factory.transcript.criteria import criteria_in, flag_line
@@ -38,8 +39,13 @@ def validate(handler: MailHandler) -> Doing[None]:
 
 
 def _present(handler: MailHandler, criteria: list[str]) -> Doing[list[str]]:
-    files = yield from handler.read_files(path for name in criteria for path in handler.bank[name].files)
-    return [name for name in criteria if handler.bank[name].variant_in(files)]
+    present = []
+    for name in criteria:
+        explorer = Explorer(handler, name, wanted_for(handler, to_find=[name]), is_built=True)
+        yield from handler.steps.take(f"explore {name}", explorer.explore())
+        finding = absent_of(handler, [name], makes_sure=handler.attention.keeps("reread", "verdict"))
+        present += [] if (yield from handler.steps.take(f"absent {name}", finding)) else [name]
+    return present
 
 
 def _find_wrong(handler: MailHandler, criteria: list[str]) -> Doing[list[str]]:
@@ -67,8 +73,8 @@ def _failing(handler: MailHandler, criteria: list[str], tests: dict[str, Variant
 
 
 def _write_tests(handler: MailHandler, tests: dict[str, Variant]) -> Doing[None]:
-    if writes := [Write(handler.bank[name].test_file, variant.test) for name, variant in tests.items() if variant.test]:
-        yield writes
+    writes = [Write(handler.bank[name].test_file, variant.test) for name, variant in tests.items() if variant.test]
+    yield from handler.in_turns("tests", dict(enumerate(writes)))
 
 
 def _pass_on(handler: MailHandler) -> Doing[None]:

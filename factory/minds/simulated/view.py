@@ -1,18 +1,23 @@
 """What do I see: everything in the context, and how far back each thing lies."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from factory.english.rules import standing_rules
+from factory.chance import draw
+from factory.english.rules import sentences_in, standing_rules
 from factory.memory.files.skills import instructions_in, path_for
-from factory.minds.simulated.actions import Action, Read, Result, Run
+from factory.minds.simulated.actions import Action, Read, Result, Run, as_action
 from factory.minds.simulated.language import error_line
 from factory.minds.simulated.reading import read
-from factory.transcript.criteria import criteria_in
-from factory.transcript.mail import Mail
-from factory.transcript.messages import Message
+from factory.minds.simulated.seen import SeenFiles
+from factory.profile import Profile
+from factory.transcript.commands import bare
+from factory.transcript.criteria import criteria_in, round_in
+from factory.transcript.mail import CUSTOMER, Mail
+from factory.transcript.messages import CHARACTERS_PER_TOKEN, Message, ToolCall
 
 
 # Every `at` is a position in the context, in tokens from its start.
@@ -49,9 +54,14 @@ class Remedy:
 
 
 class View:
-    def __init__(self, thinking_tokens: int) -> None:
-        self._thinking_tokens = thinking_tokens
+    def __init__(self, profile: Profile, seed: int) -> None:
+        self._profile = profile
+        self._seed = seed
+        # The task and attempt of the latest mail, and the replies of each kind that I have made since.
+        self._occasion: tuple[object, ...] = ()
+        self._replies: Counter[str] = Counter()
         self.tokens = 0
+        self.files = SeenFiles()
         self.name = ""
         self.role = ""
         self.roster: dict[str, str] = {}
@@ -67,7 +77,12 @@ class View:
 
     def absorb(self, message: Message) -> None:
         reading = read(message)
-        self.tokens += message.tokens + (self._thinking_tokens if message.role == "assistant" else 0)
+        self.tokens += self.counted(message.tokens)
+        if message.role == "assistant":
+            self.tokens += self.thinking_for(message.calls)
+            self._replies[_kind_of(message.calls)] += 1
+        elif reading.arrived:
+            self._occasion, self._replies = occasion_of(reading.arrived[-1]), Counter()
         at = self.tokens
         if reading.identity:
             self.name, self.role = reading.identity
@@ -88,10 +103,21 @@ class View:
         for mail in (*reading.shown, *reading.arrived):
             self.mails[mail.number] = mail if mail.sender else replace(mail, sender=self.name)
             self.mail_at[mail.number] = at
-            for text in _rules_in(mail.body) if mail.to == self.name else ():
+            for text in _rules_in(mail.body, mail.sender, mail.status) if mail.to == self.name else ():
                 self._add_rule(text, is_written_down=False)
         for action, result in reading.steps:
             self.steps.append(Step(action, result, at))
+            self.files.take(action, result, at)
+
+    def counted(self, estimated_tokens: int) -> int:
+        """Tokens as my own tokenizer counts them."""
+        return round(estimated_tokens * CHARACTERS_PER_TOKEN / self._profile.characters_per_token)
+
+    def thinking_for(self, calls: Sequence[ToolCall]) -> int:
+        """The reasoning that my next reply takes. The context alone says what each earlier one took."""
+        kind = _kind_of(calls)
+        luck = draw(self._seed, self.name, *self._occasion, "thinking", kind, self._replies[kind])
+        return self._profile.thinking(luck)
 
     def with_role(self, role: str) -> list[str]:
         return [name for name, held in self.roster.items() if held == role]
@@ -120,6 +146,10 @@ class View:
         errors: dict[str, str] = {}
         previous = None
         for step in self.steps:
+            if (check := bare(step.command)) != step.command and check in self.checks:
+                # Piped, so its exit code is lost. If it failed, I run it again in full.
+                errors[check], previous = "", None
+                continue
             if step.command in self.checks:
                 error = "" if step.result.ok else error_line(step.result.output)
                 before, errors[step.command] = errors.get(step.command), error
@@ -139,4 +169,18 @@ class View:
         self.rules[text] = Rule(text, self.tokens, is_written_down or bool(earlier and earlier.is_written_down))
 
 
-_rules_in = lru_cache(maxsize=2048)(standing_rules)
+def occasion_of(mail: Mail) -> tuple[object, ...]:
+    """The task and the attempt, which key every draw about a mail."""
+    return mail.need, mail.sender, round_in(mail.subject)
+
+
+def _kind_of(calls: Sequence[ToolCall]) -> str:
+    """What a reply does first, whichever way the harness spells it."""
+    return type(as_action(calls[0].name, dict(calls[0].arguments))).__name__ if calls else ""
+
+
+@lru_cache(maxsize=2048)
+def _rules_in(body: str, sender: str, status: str) -> list[str]:
+    """All that the customer says in answer to a question holds from then on."""
+    is_answer = (sender, status) == (CUSTOMER, "answer")
+    return sentences_in(body.rpartition("\n-- ")[0] or body) if is_answer else standing_rules(body)

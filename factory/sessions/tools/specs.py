@@ -20,7 +20,10 @@ TOOLS = (
     _tool(
         "read",
         "Read a text file.",
-        {"offset": {"type": "integer", "description": "The line to start from, counted from 1."}},
+        {
+            "offset": {"type": "integer", "description": "The line to start from, counted from 1."},
+            "limit": {"type": "integer", "description": "How many lines."},
+        },
         path="Relative to your clone.",
     ),
     _tool("write", "Create or replace a file.", path="Relative to your clone.", content="All of its text."),

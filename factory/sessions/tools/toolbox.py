@@ -64,13 +64,16 @@ class Toolbox:
             raise ToolError(f"args cannot be split: {error}") from None
         return self.workspace.git(words[1:] if words[:1] == ["git"] else words)
 
-    def _read(self, path: str, offset: int = 1) -> str:
-        limit = min(MAX_READ_CHARACTERS, self.settings().window_tokens)
+    def _read(self, path: str, offset: int = 1, limit: int = 0) -> str:
+        room = min(MAX_READ_CHARACTERS, self.settings().window_tokens)
         skipped = max(offset, 1) - 1
-        text = "\n".join(self.workspace.read(path).split("\n")[skipped:])
-        if len(text) <= limit:
-            return text
-        page = text[:limit].rpartition("\n")[0] or text[:limit]
+        lines = self.workspace.read(path).split("\n")[skipped:]
+        is_limited = limit > 0 and any(lines[limit:])
+        page = "\n".join(lines[:limit] if is_limited else lines)
+        if len(page) > room:
+            page = page[:room].rpartition("\n")[0] or page[:room]
+        elif not is_limited:
+            return page
         next_line = skipped + page.count("\n") + 2
         return tool_outputs.page(page, next_line)
 
@@ -111,8 +114,7 @@ class Toolbox:
         if len(output) <= limit:
             return output, None
         file = self.workspace.show(f"outputs/{name}.txt", output)
-        pointer = f"[{len(output) - limit} characters left out. The whole output is in {file}]"
-        return f"{output[: limit // 4]}\n{pointer}\n{output[-(limit - limit // 4) :]}", file
+        return tool_outputs.cut(output, limit, file), file
 
 
 def _checked_arguments(call: ToolCall, tools: Sequence[Tool]) -> dict[str, str | int]:

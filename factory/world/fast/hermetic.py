@@ -15,6 +15,7 @@ from pathlib import Path
 from factory.settings import Settings
 from factory.world.cache import ResultCache
 from factory.world.fast.git.routine import RoutineGit
+from factory.world.fast.looking import is_a_look, look, without_pipe
 from factory.world.fast.warm import HERE, Effect, WarmPython
 from factory.world.files import Changes, File, Snapshot, WorkingFiles
 from factory.world.host_failures import lower_limits, may_be_the_hosts
@@ -45,14 +46,20 @@ class HermeticPython(Shortcuts):
 
     def _if_plain(self, command: str, scope: Scope) -> Outcome | None:
         """The outcome, or None if the command or the folder is not plain enough."""
-        if not _PLAIN_PYTHON.fullmatch(command) or not has_usual_limits(self.shell.settings()):
+        command, pipe = without_pipe(command)
+        if not (_PLAIN_PYTHON.fullmatch(command) or is_a_look(command)) or not has_usual_limits(self.shell.settings()):
             return None
         files = scope.files or WorkingFiles(scope.folder)
-        if (before := files.snapshot()) is None or (effect := self._effect_of(command, before)) is None:
+        if (before := files.snapshot()) is None:
+            return None
+        if is_a_look(command):
+            seen = look(command, before)
+            return seen and Outcome(seen.exit_code, self.shell.tidy(seen.output, scope))
+        if (effect := self._effect_of(command, before)) is None:
             return None
         files.change(effect.changes)
         here = ROOT + str(scope.folder).removeprefix(str(scope.root))
-        return Outcome(effect.exit_code, effect.output.replace(HERE, here))
+        return pipe(Outcome(effect.exit_code, effect.output.replace(HERE, here)))
 
     def _effect_of(self, command: str, files: Snapshot) -> Effect | None:
         key = _key_of(command, files)

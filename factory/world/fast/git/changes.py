@@ -59,20 +59,21 @@ def fetch(clone: Clone, quiet_flag: str) -> str:
     return "" if quiet_flag else said
 
 
-def pull(clone: Clone) -> Outcome:
+def pull(clone: Clone, option: str) -> Outcome:
+    as_typed = f"pull{option}"
     clone.plain_files()
     head, newest = clone.head, clone.origin.head
     is_behind = clone.origin.contains(str(head.id))
     is_ahead = newest in clone.repository and clone.repository.descendant_of(head.id, newest)
     if is_ahead or clone.reader.is_dirty():
         raise Unusual
-    fetched = _fetch(clone, "pull")
+    fetched = _fetch(clone, as_typed)
     if is_behind:
         with suppress(Unusual):
-            return Outcome(0, fetched + _fast_forward(clone))
+            return Outcome(0, fetched + _fast_forward(clone, as_typed))
     # What `git pull` itself goes on to run.
     arguments = ["merge", "--ff-only", "FETCH_HEAD"] if is_behind else ["rebase", "--onto", newest, newest]
-    outcome = clone.real_git(arguments, {"GIT_REFLOG_ACTION": "pull"})
+    outcome = clone.real_git(arguments, {"GIT_REFLOG_ACTION": as_typed})
     return Outcome(outcome.exit_code, fetched + outcome.output)
 
 
@@ -108,7 +109,7 @@ def _fetch(clone: Clone, as_typed: str) -> str:
     return said
 
 
-def _fast_forward(clone: Clone) -> str:
+def _fast_forward(clone: Clone, as_typed: str) -> str:
     old, new, files = clone.head, clone.tracking, clone.plain_files()
     said = "Already up to date.\n"
     if commits_between(old, new):
@@ -116,7 +117,7 @@ def _fast_forward(clone: Clone) -> str:
         said = f"Updating {old.short_id}..{new.short_id}\nFast-forward\n{diffstat.graph(changed)}"
         said += diffstat.totals(changed)
         _check_out(clone, files, changed)
-        clone.move_head(old, new, "pull: Fast-forward")
+        clone.move_head(old, new, f"{as_typed}: Fast-forward")
     clone.record("ORIG_HEAD", f"{old.id}\n")
     return said
 

@@ -1,5 +1,8 @@
 """The git commands that only look. Each returns what git would print."""
 
+import re
+from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from pygit2.enums import FileStatus
@@ -53,17 +56,40 @@ def short_status(clone: Clone) -> str:
 
 
 def count_lines_with(clone: Clone, words: str) -> Outcome:
-    """`git grep -icIF`. Beyond ASCII, what counts as the same letter depends on how git was built."""
-    files, wanted = clone.plain_files(), [word.lower().encode() for word in words.split()[::2]]
-    counts = []
+    """`git grep -icIF`."""
+    found = _lines_with(clone, [word.lower() for word in words.split()[::2]])
+    return _as_grep([f"{path}:{len(lines)}" for path, lines in found])
+
+
+def search(clone: Clone, flags: str, word: str) -> Outcome:
+    """`git grep` with `-il`, `-in` or `-nw`."""
+    found = list(_lines_with(clone, [word.lower()]))
+    if flags == "il":
+        return _as_grep([path for path, _ in found])
+    fits = re.compile(rf"(?<!\w){word}(?!\w)" if flags == "nw" else "").search
+    return _as_grep([f"{path}:{number}:{line}" for path, lines in found for number, line in lines if fits(line)])
+
+
+def _lines_with(clone: Clone, words: list[str]) -> Iterator[tuple[str, list[tuple[int, str]]]]:
+    """For each file that has one of the words in any letter case, those lines with their numbers."""
+    files = clone.plain_files()
     for path in _tracked(clone):
-        text = (files[path].content or b"").lower() if path in files else b""
-        if not text.isascii() or b"\0" in text:
-            raise Unusual
-        if any(word in text for word in wanted):
-            lines = [line for line in text.split(b"\n") if any(word in line for word in wanted)]
-            counts.append(f"{path}:{len(lines)}\n")
-    return Outcome(0 if counts else 1, "".join(counts))
+        text, lower = _as_text(files[path].content or b"" if path in files else b"")
+        if any(word in lower for word in words):
+            lines = enumerate(zip(text.split("\n"), lower.split("\n"), strict=True), 1)
+            yield path, [(number, line) for number, (line, low) in lines if any(map(low.__contains__, words))]
+
+
+@lru_cache(maxsize=512)
+def _as_text(content: bytes) -> tuple[str, str]:
+    """A file's text, and the same in lower case. Beyond ASCII, the same letter depends on how git was built."""
+    if not content.isascii() or b"\0" in content:
+        raise Unusual
+    return content.decode(), content.decode().lower()
+
+
+def _as_grep(lines: list[str]) -> Outcome:
+    return Outcome(0 if lines else 1, "".join(f"{line}\n" for line in lines))
 
 
 def _tracked(clone: Clone) -> list[str]:

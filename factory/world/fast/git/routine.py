@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from factory.world.fast.git import changes, questions
 from factory.world.fast.git.clone import Clone, Unusual
+from factory.world.fast.looking import is_a_look, without_pipe
 from factory.world.git.program import BRANCH, git_version
 from factory.world.shell.command import Outcome, Scope
 from factory.world.shell.shortcuts import AgentClone, Shortcuts
@@ -33,10 +34,11 @@ _ROUTINES: dict[str, Routine] = {
     rf"log --oneline ([0-9a-f]{{7,40}})\.\.origin/{BRANCH}": questions.commits_since,
     r"branch -r --contains ([0-9a-f]{7,40})": questions.remote_branches_with,
     r"grep -icIF -e ([\w./-]+(?: -e [\w./-]+)*)": questions.count_lines_with,
-    r"add -A": changes.add_all,
+    r"grep -(il|in|nw) (\w[\w-]*)": questions.search,
+    r"add (?:-A|\.)": changes.add_all,
     r"commit -m '([^']+)'": changes.commit_added,
     r"fetch( -q)?": changes.fetch,
-    r"pull": changes.pull,
+    r"pull( --rebase)?": changes.pull,
     r"push": changes.push,
     r"reset -q --hard": changes.reset_hard,
     r"clean -fdq": changes.clean,
@@ -75,7 +77,9 @@ class RoutineGit(Shortcuts):
         self._is_usable = KNOWN_VERSIONS[0] <= version <= KNOWN_VERSIONS[1] and is_small
 
     def outcome_of(self, command: str, scope: Scope) -> Outcome | None:
-        if self._is_usable and (routine := _run_routine(command, self._clone)):
+        unpiped, pipe = without_pipe(command)
+        if self._is_usable and (routine := _run_routine(unpiped, self._clone)):
+            routine = pipe(routine)
             return Outcome(routine.exit_code, self._tidy(routine.output, scope))
         outcome = self._others.outcome_of(command, scope)
         self._is_usable = self._is_usable and (bool(outcome) or _leaves_git_alone(command, self._clone))
@@ -85,7 +89,7 @@ class RoutineGit(Shortcuts):
 def _leaves_git_alone(command: str, clone: Clone) -> bool:
     """Whether a command that is not routine git still cannot reach the clone's .git."""
     on_a_file = re.fullmatch(r"(?:rm -f --|chmod -- \+x) ([\w./-]+)", command, re.ASCII)
-    return bool(on_a_file and on_a_file[1] in (clone.reader.files.snapshot() or ()))
+    return is_a_look(command) or bool(on_a_file and on_a_file[1] in (clone.reader.files.snapshot() or ()))
 
 
 def _run_routine(command: str, clone: Clone) -> Outcome | None:
