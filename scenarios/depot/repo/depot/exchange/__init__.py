@@ -1,0 +1,1 @@
+"""CSV files for spreadsheets, suppliers and the accountant."""
