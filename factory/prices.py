@@ -1,7 +1,8 @@
 """What tokens cost, in dollars a million."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from typing import Annotated, Any
@@ -48,20 +49,52 @@ class Price(Record):
         return table | {f"long_{kind}": None for kind in changed}
 
 
+@dataclass(frozen=True)
+class Tariff:
+    """A price list with its name."""
+
+    name: str
+    price: Price
+
+    @property
+    def hour_write_factor(self) -> float:
+        """How much dearer a write is that the cache keeps for an hour. Those who charge for writes ask twice input."""
+        price = self.price
+        return max(2 * price.input / price.cache_write, 1) if price.cache_write > price.input else 1
+
+    def dollars(self, tokens: Sequence[int], hour_write_tokens: int = 0) -> float:
+        """The price of one call, from its tokens of each of `KINDS`."""
+        rates = [self.price.of(kind, sum(tokens[:3])) for kind in KINDS]
+        extra = hour_write_tokens * rates[2] * (self.hour_write_factor - 1)
+        return (sum(count * rate for count, rate in zip(tokens, rates, strict=True)) + extra) / 1e6
+
+
 @cache
 def listed_price(model: str) -> Price:
     """A model's prices at noon today, from genai-prices. `PROVIDER:MODEL` picks one of those who sell it."""
-    from genai_prices import Usage, calc_price
-
     provider, _, name = model.partition(":") if ":" in model else ("", "", model)
-    noon = datetime.now(UTC).replace(hour=12)
-    try:
-        listed = calc_price(Usage(), name, provider_id=provider or None, genai_request_timestamp=noon).model_price
-    except (LookupError, ValueError):
+    if not (tariff := listed_tariff(name, provider)):
         raise BadInput(
             f"price_model: genai-prices does not know {model!r}. "
             "Try PROVIDER:MODEL, or give price.input, price.cache_read, price.cache_write and price.output."
-        ) from None
+        )
+    return tariff.price
+
+
+@cache
+def listed_tariff(model: str, provider: str = "") -> Tariff | None:
+    """The same under the list's own name for the model, or None if the list does not know it."""
+    from genai_prices import Usage, calc_price
+
+    noon = datetime.now(UTC).replace(hour=12)
+    try:
+        found = calc_price(Usage(), model, provider_id=provider or None, genai_request_timestamp=noon)
+    except (LookupError, ValueError):
+        return None
+    return Tariff(found.model.id, _price_in(found.model_price))
+
+
+def _price_in(listed: object) -> Price:
     table: dict[str, object] = {}
     for kind in KINDS:
         # A model with no price for its cache charges for those tokens as input.

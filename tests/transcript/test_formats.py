@@ -4,7 +4,8 @@ import json
 import pytest
 
 from factory.transcript.formats import open_transcript
-from factory.transcript.formats.contents import Usage, time_of
+from factory.transcript.formats.contents import time_of
+from factory.transcript.formats.turns import Usage
 from tests.learner.sessions import agent, jsonl, segment, user
 
 NOON = "2026-03-01T12:00:00.000Z"

@@ -4,7 +4,7 @@ A format is a module in `FORMATS`. It has a `NAME` for error messages, `recognis
 each line until a format says yes, and `read(lines, record)`, which is then given that line and returns a `Transcript`.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -21,8 +21,8 @@ NAMES = f"{', '.join(known.NAME for known in FORMATS[:-1])} or {FORMATS[-1].NAME
 _LINES_TO_DETECT = 2000
 
 
-def open_transcript(path: Path) -> Transcript:
-    lines, is_empty = Lines(path), True
+def open_transcript(path: Path, on_read: Callable[[int], None] | None = None) -> Transcript:
+    lines, is_empty = Lines(path, on_read), True
     for _, record in islice(lines, _LINES_TO_DETECT):
         for known in FORMATS:
             if known.recognises(record):
@@ -34,25 +34,25 @@ def open_transcript(path: Path) -> Transcript:
     raise BadInput(f"{path}: not a session: expected the JSON lines of {NAMES}")
 
 
-def session_files(paths: Iterable[Path]) -> list[Path]:
-    """The files themselves, the archives of runs, and the `.jsonl` files under other folders."""
+def session_files(paths: Iterable[Path], of_a_run: str = "sessions/*.jsonl") -> list[Path]:
+    """The files themselves, those of a run that match `of_a_run`, and the `.jsonl` files under other folders."""
     files: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
             raise BadInput(f"{path}: no such file or folder")
         if not path.is_dir() and not path.is_file():
             raise BadInput(f"{path}: neither a file nor a folder; save the session to a file first")
-        for file in _under(path) if path.is_dir() else [path]:
+        for file in _under(path, of_a_run) if path.is_dir() else [path]:
             files.setdefault(file.resolve(), file)
     return list(files.values())
 
 
-def _under(folder: Path) -> Iterator[Path]:
+def _under(folder: Path, of_a_run: str) -> Iterator[Path]:
     if (folder / "manifest.json").is_file() and (folder / "sessions").is_dir():
-        yield from sorted((folder / "sessions").glob("*.jsonl"))
+        yield from sorted(folder.glob(of_a_run))
         return
     for child in sorted(folder.iterdir()):
         if child.is_dir() and not child.is_symlink():
-            yield from _under(child)
+            yield from _under(child, of_a_run)
         elif child.suffix.lower() == ".jsonl" and child.is_file():
             yield child

@@ -4,9 +4,10 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from factory.transcript.formats.contents import StoredMessage, Transcript, Usage
-from factory.transcript.formats.lines import Lines, Record, count, string, table, text_of
+from factory.transcript.formats.contents import StoredMessage, Transcript, seconds_of
+from factory.transcript.formats.lines import Lines, Record, amount, count, string, table, text_of
 from factory.transcript.formats.pairing import Result, transcript_of
+from factory.transcript.formats.turns import Thread, Threads, Usage
 from factory.transcript.messages import ContextRef, Message, Part, Text
 from factory.transcript.text import digest
 from factory.transcript.wire import call_from_openai
@@ -24,20 +25,39 @@ def read(lines: Lines, _first: Record) -> Transcript:
     # Files in different folders can share a name, and a system prompt too.
     said: Record = next((record for _, record in lines if _role_of(record) not in ("system", "developer")), {})
     run = digest(text_of(said.get("content")), string(said.get("timestamp")))
-    return transcript_of(lines, run, _messages(lines, f"{lines.name} {run}"), _usage(Lines(lines.path)))
+    return transcript_of(lines, run, _messages(lines, f"{lines.name} {run}"), _follow)
 
 
 def _role_of(record: Record) -> str:
     return string(record.get("role")).strip().lower()
 
 
-def _usage(lines: Lines) -> Iterator[Usage]:
-    """The usage of each reply that was stored with the response's `usage`, whose prompt includes the cached part."""
+def _follow(lines: Lines, threads: Threads) -> Iterator[Thread]:
+    """A reply may be stored with the response's `usage`, whose prompt includes the cached part."""
+    thread, session = threads[""], str(lines.path)
     for number, record in lines:
-        if _role_of(record) == "assistant" and (usage := table(record.get("usage"))):
-            cached = count(table(usage.get("prompt_tokens_details")).get("cached_tokens"))
-            tokens = count(count(usage.get("prompt_tokens")) - cached), cached, 0, count(usage.get("completion_tokens"))
-            yield Usage(number, string(record.get("timestamp")), string(record.get("model")), *tokens)
+        role, text, time = _role_of(record), text_of(record.get("content")), seconds_of(record.get("timestamp"))
+        if role == "assistant":
+            # With a time, the same reply in another file is a copy. Without one, it was said again.
+            turn = thread.reply(digest(time or session, number, text, record.get("usage")), number, time)
+            turn.session, turn.said_characters = session, len(text)
+            turn.calls += map(call_from_openai, _raw_calls(record))
+            if usage := table(record.get("usage")):
+                cached = count(table(usage.get("prompt_tokens_details")).get("cached_tokens"))
+                fresh, output = count(count(usage.get("prompt_tokens")) - cached), count(usage.get("completion_tokens"))
+                timestamp, model = string(record.get("timestamp")), string(record.get("model"))
+                turn.usage = Usage(number, timestamp, model, fresh, cached, 0, output)
+                turn.dollars = amount(usage.get("cost"))
+        elif role in ("tool", "function"):
+            thread.answer(str(record.get("tool_call_id") or ""), text, time)
+        elif role in ("user", "human"):
+            thread.tell(len(text), time)
+        yield thread
+
+
+def _raw_calls(record: Record) -> list[Record]:
+    listed = record.get("tool_calls") if _role_of(record) == "assistant" else None
+    return [call for call in listed if table(table(call).get("function"))] if isinstance(listed, list) else []
 
 
 def _messages(lines: Lines, session: str) -> Iterator[StoredMessage | Result]:
@@ -51,8 +71,7 @@ def _messages(lines: Lines, session: str) -> Iterator[StoredMessage | Result]:
             yield Result(str(record.get("tool_call_id") or ""), text, record.get("is_error") is True, number)
             continue
         name, timestamp = string(record.get("name")).strip(), string(record.get("timestamp")).strip()
-        listed = record.get("tool_calls") if role == "assistant" else None
-        raw_calls = [call for call in listed if table(table(call).get("function"))] if isinstance(listed, list) else []
+        raw_calls = _raw_calls(record)
         # With a time, the same message in another file is a copy. Without one, it was said again.
         content = digest(role, name, text, json.dumps(raw_calls, sort_keys=True), timestamp or session)
         repeats[content] += 1

@@ -3,9 +3,23 @@
 import re
 from collections.abc import Iterator
 
-from factory.transcript.formats.contents import StoredMessage, Transcript, Usage
-from factory.transcript.formats.lines import Lines, Record, blocks_of, count, said_and_called, string, table, text_of
+from factory.transcript.formats.contents import StoredMessage, Transcript, seconds_of
+from factory.transcript.formats.lines import (
+    Lines,
+    Record,
+    amount,
+    blocks_of,
+    calls_in,
+    characters_said,
+    count,
+    has_image,
+    said_and_called,
+    string,
+    table,
+    text_of,
+)
 from factory.transcript.formats.pairing import Result, transcript_of
+from factory.transcript.formats.turns import Compaction, Thread, Threads, Turn, Usage
 from factory.transcript.messages import ContextRef, Message, Part, Text
 from factory.transcript.text import digest
 
@@ -26,22 +40,71 @@ def recognises(record: Record) -> bool:
 
 
 def read(lines: Lines, first: Record) -> Transcript:
-    return transcript_of(lines, digest(first.get("sessionId")), _messages(lines), _usage(Lines(lines.path)))
+    return transcript_of(lines, digest(first.get("sessionId")), _messages(lines), _follow)
 
 
-def _usage(lines: Lines) -> Iterator[Usage]:
-    """The usage of every reply, once. Each block of a reply has a line that repeats it, with the output so far."""
-    replies: dict[str | int, Usage] = {}
-    for number, record in lines:
-        message = table(record.get("message"))
-        usage, model = table(message.get("usage")), string(message.get("model"))
-        # Claude Code writes its own notices, such as an API's error, as replies of this model.
-        if record.get("type") == "assistant" and usage and model != "<synthetic>":
-            found = Usage(number, string(record.get("timestamp")), model, *(count(usage.get(k)) for k in _TOKEN_KEYS))
-            reply = string(message.get("id")) or string(record.get("requestId")) or number
-            if found.output_tokens >= replies.get(reply, found).output_tokens:
-                replies[reply] = found
-    yield from replies.values()
+def _follow(lines: Lines, threads: Threads) -> Iterator[Thread]:
+    met: set[int] = set()
+    # A subagent's lines may stand among its parent's. Older releases tell them apart only by their parents.
+    sidechains: dict[str, str] = {}
+    main, session = "", ""
+    for number, line in lines:
+        progress = table(line.get("data"))
+        is_echo = progress.get("type") == "agent_progress"
+        record = table(progress.get("message")) if is_echo else line
+        uuid, parent = string(record.get("uuid")), string(record.get("parentUuid"))
+        is_compaction = record.get("subtype") == "compact_boundary"
+        if not (is_compaction or recognises(record)) or hash((uuid, is_echo)) in met:
+            continue
+        met.update([hash((uuid, is_echo))] if uuid else [])
+        is_subagent = is_echo or bool(record.get("isSidechain")) or _is_subagents(record, lines)
+        if is_echo:
+            name = f"echo {string(progress.get('agentId') or line.get('parentToolUseID'))}"
+        elif is_subagent:
+            name = sidechains[uuid] = string(record.get("agentId")) or sidechains.get(parent) or uuid or "subagent"
+        else:
+            # A resumed session goes on under a new id. Without a parent too, it is another conversation.
+            was, session = session, string(record.get("sessionId")) or session or str(lines.path)
+            name = main = session if not main or (session != was and not parent and not is_compaction) else main
+        thread = threads[name]
+        if turn := _add(thread, record, number):
+            turn.session, turn.is_subagent, turn.is_echo = name if is_subagent else session, is_subagent, is_echo
+        yield thread
+
+
+def _add(thread: Thread, record: Record, number: int) -> Turn | None:
+    """Adds a line to its thread. Returns the turn, if the line is part of a reply."""
+    message, time = table(record.get("message")), seconds_of(record.get("timestamp"))
+    if record.get("subtype") == "compact_boundary":
+        details = table(record.get("compactMetadata"))
+        thread.compact(Compaction(count(details.get("preTokens")), details.get("trigger") == "manual"))
+    elif record["type"] == "user":
+        for block in blocks_of(message.get("content")):
+            if block.get("type") == "tool_result":
+                result = block.get("content")
+                thread.answer(string(block.get("tool_use_id")), text_of(result), time, has_image=has_image(result))
+            else:
+                thread.tell(len(string(block.get("text"))) or 1, time)
+    # Claude Code writes its own notices, such as an API's error, as replies of this model.
+    elif (model := string(message.get("model"))) != "<synthetic>" and not record.get("isApiErrorMessage"):
+        usage = table(message.get("usage"))
+        tokens = [count(usage.get(key)) for key in _TOKEN_KEYS]
+        reply = message.get("id") or record.get("requestId") or record.get("uuid") or (thread.name, number)
+        # The prompt's size tells replies apart where their ids have been redacted.
+        turn = thread.reply(digest(reply, sum(tokens[:3])), number, time)
+        turn.said_characters += characters_said(message.get("content"))
+        turn.calls += calls_in(message.get("content"), "tool_use", "input")
+        # Each block of a reply has a line that repeats the usage, with the output so far.
+        if usage and tokens[3] >= (turn.usage.output_tokens if turn.usage else 0):
+            turn.usage = Usage(number, string(record.get("timestamp")), model, *tokens)
+            for_an_hour = count(table(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"))
+            turn.hour_write_tokens, turn.dollars = min(for_an_hour, tokens[2]), amount(record.get("costUSD"))
+        return turn
+    return None
+
+
+def _is_subagents(record: Record, lines: Lines) -> bool:
+    return ("agentId" in record and lines.name.startswith("agent-")) or lines.folder == "subagents"
 
 
 def _messages(lines: Lines) -> Iterator[StoredMessage | Result]:
@@ -88,8 +151,7 @@ def _user_parts(text: str, record: Record, lines: Lines) -> tuple[Part, ...]:
     if not text:
         return ()
     flagged = any(record.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain"))
-    subagent = (lines.path.name.startswith("agent-") and "agentId" in record) or lines.path.parent.name == "subagents"
-    if flagged or subagent or text.lstrip().startswith(_HARNESS_NOTICE):
+    if flagged or _is_subagents(record, lines) or text.lstrip().startswith(_HARNESS_NOTICE):
         return (ContextRef("harness", text),)
     said = _HARNESS_TAG.sub("", text).strip()
     return (*(ContextRef("harness", tag[0]) for tag in _HARNESS_TAG.finditer(text)), *([Text(said)] if said else []))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from factory.transcript.formats.turns import Turn, Usage
 from factory.transcript.messages import Message
 
 
@@ -28,33 +29,23 @@ class StoredMessage:
 
 
 @dataclass(frozen=True)
-class Usage:
-    """The tokens of one reply of a model, as the file reports them. The four counts do not overlap."""
-
-    # The reply's last line in the file. An outside message's `number` is its line too.
-    line: int
-    timestamp: str
-    model: str
-    input_tokens: int
-    cache_read_tokens: int
-    cache_write_tokens: int
-    output_tokens: int
-
-
-@dataclass(frozen=True)
 class Transcript:
     """An open session file. Each iterable reads the file as it is consumed, and can be consumed once."""
 
     id: SessionId
     messages: Iterable[StoredMessage]
     # Apart from the messages, because a reply may be several of them, or none if it only thought or was abandoned.
-    usage: Iterable[Usage] = ()
+    turns: Iterable[Turn] = ()
     # Which of its session's segments the file is, from 1. An outside file holds a whole session, and has 0.
     segment: int = 0
     # All of the session's messages from before this file.
     earlier: Iterable[StoredMessage] = ()
-    # How many lines were skipped, once the messages have been read.
+    # How many lines were skipped, once the messages or the turns have been read.
     unreadable: Callable[[], int] = lambda: 0
+
+    @property
+    def usage(self) -> Iterable[Usage]:
+        return (turn.usage for turn in self.turns if turn.usage and not turn.is_echo)
 
 
 def time_of(timestamp: str | None) -> datetime | None:
@@ -64,3 +55,9 @@ def time_of(timestamp: str | None) -> datetime | None:
         return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
     except (ValueError, OverflowError):
         return None
+
+
+def seconds_of(timestamp: object) -> float | None:
+    """A timestamp as Unix time. None if it cannot be read."""
+    time = time_of(timestamp) if isinstance(timestamp, str) else None
+    return time.timestamp() if time else None

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,8 @@ from factory.transcript.messages import Part, Text, ToolCall
 from factory.transcript.text import one_line
 
 MAX_LINE = 48 * 1024 * 1024
+# No call has more tokens than this, or costs more dollars, so a larger figure is damage.
+MAX_FIGURE = 10**8
 
 Record = dict[str, Any]
 
@@ -18,25 +20,31 @@ Record = dict[str, Any]
 class Lines:
     """A file's records, each with its line number. Bad lines are counted and skipped; a half-written last one waits."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, on_read: Callable[[int], None] | None = None) -> None:
+        """`on_read` is told now and then how many bytes have been read."""
         self.path = path
+        self.on_read = on_read
         self.name = one_line(path.stem)
+        self.folder = path.parent.name
         self.unreadable = 0
 
     def __iter__(self) -> Iterator[tuple[int, Record]]:
         self.unreadable = 0
         try:
             with self.path.open("rb") as raw:
-                # Three bytes hold a byte-order mark. From four, a NUL in damaged UTF-8 would be taken for UTF-16.
-                yield from self._records(io.TextIOWrapper(raw, json.detect_encoding(raw.peek()[:3]), "replace"))
+                yield from self._records(raw)
         except OSError as error:
             raise BadInput(f"{self.path}: {error.strerror or error}") from None
 
-    def _records(self, file: io.TextIOWrapper) -> Iterator[tuple[int, Record]]:
+    def _records(self, raw: io.BufferedReader) -> Iterator[tuple[int, Record]]:
+        # Three bytes hold a byte-order mark. From four, a NUL in damaged UTF-8 would be taken for UTF-16.
+        file = io.TextIOWrapper(raw, json.detect_encoding(raw.peek()[:3]), "replace")
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
             if len(line) == MAX_LINE:
                 raise BadInput(f"{self.path}:{number}: a line is longer than the limit of {MAX_LINE:,} characters")
-            if not line.strip():
+            if self.on_read and number % 256 == 0:
+                self.on_read(raw.tell())
+            if line.isspace():
                 continue
             try:
                 record = json.loads(line, strict=False)
@@ -68,11 +76,31 @@ def table(value: object) -> Record:
 
 
 def count(value: object) -> int:
-    return value if type(value) is int and value > 0 else 0
+    return value if type(value) is int and 0 < value < MAX_FIGURE else 0
+
+
+def amount(value: object) -> float | None:
+    """A recorded cost, or None."""
+    return float(value) if isinstance(value, int | float) and 0 <= value < MAX_FIGURE else None
+
+
+def characters_said(content: object) -> int:
+    """The length of a message's text and reasoning."""
+    return sum(len(string(block.get("text") or block.get("thinking"))) for block in blocks_of(content))
+
+
+def has_image(content: object) -> bool:
+    return any(block.get("type") == "image" for block in blocks_of(content))
+
+
+def calls_in(content: object, call_type: str, arguments_key: str) -> Iterator[ToolCall]:
+    """A message's tool calls, which are the blocks of one type."""
+    for block in blocks_of(content):
+        if block.get("type") == call_type:
+            yield ToolCall(string(block.get("id")), string(block.get("name")), table(block.get(arguments_key)))
 
 
 def said_and_called(content: object, call_type: str, arguments_key: str) -> tuple[Part, ...]:
-    """A message's text and then its tool calls, which are the blocks of one type."""
-    text, blocks = text_of(content), (block for block in blocks_of(content) if block.get("type") == call_type)
-    calls = (ToolCall(string(b.get("id")), string(b.get("name")), table(b.get(arguments_key))) for b in blocks)
-    return (*([Text(text)] if text else []), *calls)
+    """A message's text and then its tool calls."""
+    text = text_of(content)
+    return (*([Text(text)] if text else []), *calls_in(content, call_type, arguments_key))

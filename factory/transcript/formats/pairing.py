@@ -1,11 +1,12 @@
 """Joins each tool call with its result, which comes on a later line, out of order or never."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from factory.transcript.formats.contents import SessionId, StoredMessage, Transcript, Usage
+from factory.transcript.formats.contents import SessionId, StoredMessage, Transcript
 from factory.transcript.formats.lines import Lines
+from factory.transcript.formats.turns import Thread, Threads
 from factory.transcript.messages import Message, ToolCall
 from factory.transcript.text import digest
 
@@ -51,10 +52,22 @@ class _Waiting:
 
 
 def transcript_of(
-    lines: Lines, run: str, stream: Iterable[StoredMessage | Result], usage: Iterable[Usage] = ()
+    lines: Lines,
+    run: str,
+    stream: Iterable[StoredMessage | Result],
+    follow: Callable[[Lines, Threads], Iterable[Thread]] = lambda _lines, _threads: (),
 ) -> Transcript:
-    """The transcript of an outside file, from its messages and results in the order of their lines."""
-    return Transcript(SessionId(lines.name, run), _paired(stream), usage, unreadable=lambda: lines.unreadable)
+    """The transcript of an outside file, from its messages and results in the order of their lines.
+
+    `follow` reads the file again for its turns. It adds each line to one of the threads, and yields that.
+    """
+    again, threads = Lines(lines.path, lines.on_read), Threads()
+    return Transcript(
+        SessionId(lines.name, run),
+        _paired(stream),
+        threads.turns(follow(again, threads)),
+        unreadable=lambda: max(lines.unreadable, again.unreadable),
+    )
 
 
 def _paired(stream: Iterable[StoredMessage | Result]) -> Iterator[StoredMessage]:

@@ -4,9 +4,22 @@ import json
 from collections.abc import Iterator
 
 from factory.errors import BadInput
-from factory.transcript.formats.contents import StoredMessage, Transcript, Usage
-from factory.transcript.formats.lines import Lines, Record, count, said_and_called, string, table, text_of
+from factory.transcript.formats.contents import StoredMessage, Transcript, seconds_of
+from factory.transcript.formats.lines import (
+    Lines,
+    Record,
+    amount,
+    calls_in,
+    characters_said,
+    count,
+    has_image,
+    said_and_called,
+    string,
+    table,
+    text_of,
+)
 from factory.transcript.formats.pairing import Result, transcript_of
+from factory.transcript.formats.turns import Compaction, Thread, Threads, Turn, Usage
 from factory.transcript.messages import ContextRef, Message, Part, Text, ToolCall
 from factory.transcript.text import digest
 
@@ -19,23 +32,55 @@ def recognises(record: Record) -> bool:
 
 
 def read(lines: Lines, header: Record) -> Transcript:
-    return transcript_of(lines, digest(header.get("id")), _messages(lines, header), _usage(Lines(lines.path)))
+    return transcript_of(lines, digest(header.get("id")), _messages(lines, header), _follow)
 
 
-def _usage(lines: Lines) -> Iterator[Usage]:
-    """The usage of every reply. Those on abandoned branches were paid for too."""
+def _follow(lines: Lines, threads: Threads) -> Iterator[Thread]:
+    """Replies on abandoned branches are followed too, since they were paid for."""
+    thread = threads[""]
     for number, record in lines:
-        message = table(record.get("message"))
-        if message.get("role") == "assistant" and (usage := table(message.get("usage"))):
-            tokens = (count(usage.get(key)) for key in ("input", "cacheRead", "cacheWrite", "output"))
-            yield Usage(number, string(record.get("timestamp")), string(message.get("model")), *tokens)
+        kind, message, time = record.get("type"), table(record.get("message")), seconds_of(record.get("timestamp"))
+        content = message.get("content", record.get("content"))
+        if kind == "session":
+            _check_version(lines, record)
+            thread = threads[string(record.get("id")) or str(lines.path)]
+        elif kind == "compaction":
+            thread.compact(Compaction(count(record.get("tokensBefore"))))
+            thread.tell(len(string(record.get("summary"))), time)
+        elif message.get("role") == "assistant":
+            # Not the entry's id, which a fork or an old file's migration may change.
+            when = message.get("timestamp") or time or (thread.name, number)
+            turn = thread.reply(digest(when, message.get("usage"), content), number, time)
+            _fill(turn, message, string(record.get("timestamp")))
+        elif message.get("role") == "toolResult":
+            thread.answer(string(message.get("toolCallId")), text_of(content), time, has_image=has_image(content))
+        elif kind in ("message", "custom_message"):
+            thread.tell(characters_said(content) + len(string(message.get("output"))), time)
+        yield thread
 
 
-def _messages(lines: Lines, header: Record) -> Iterator[StoredMessage | Result]:
+def _fill(turn: Turn, reply: Record, timestamp: str) -> None:
+    turn.session, turn.said_characters = turn.thread, characters_said(reply.get("content"))
+    turn.calls = list(calls_in(reply.get("content"), "toolCall", "arguments"))
+    # A message is stamped as its call begins, in milliseconds, and its entry as the call ends.
+    if type(began := reply.get("timestamp")) is int and 0 < began <= 1000 * (turn.ended or 0):
+        turn.started = began / 1000
+    if usage := table(reply.get("usage")):
+        tokens = (count(usage.get(key)) for key in ("input", "cacheRead", "cacheWrite", "output"))
+        turn.usage = Usage(turn.lines[-1], timestamp, string(reply.get("model")), *tokens)
+        turn.hour_write_tokens = min(count(usage.get("cacheWrite1h")), turn.usage.cache_write_tokens)
+        turn.dollars = amount(table(usage.get("cost")).get("total"))
+
+
+def _check_version(lines: Lines, header: Record) -> int:
     version = header.get("version", 1)
     if not isinstance(version, int) or version > VERSION:
         raise BadInput(f"{lines.path}:1: Pi session version {version!r:.20} is newer than {VERSION}, the last known")
-    abandoned = _abandoned_lines(lines) if version > 1 else set()
+    return version
+
+
+def _messages(lines: Lines, header: Record) -> Iterator[StoredMessage | Result]:
+    abandoned = _abandoned_lines(lines) if _check_version(lines, header) > 1 else set()
     for number, record in lines:
         raw = table(record.get("message")) if record.get("type") == "message" else {}
         if record.get("type") == "custom_message":
