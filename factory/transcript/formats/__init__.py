@@ -47,6 +47,11 @@ def session_files(paths: Iterable[Path], of_a_run: str = "sessions/*.jsonl") -> 
     return list(files.values())
 
 
+def fullest_first(files: Iterable[Path]) -> list[Path]:
+    """An order in which a session's fullest record comes before its earlier copies, however the files were named."""
+    return sorted(files, key=lambda file: (-file.stat().st_size, file))
+
+
 def _under(folder: Path, of_a_run: str) -> Iterator[Path]:
     if (folder / "manifest.json").is_file() and (folder / "sessions").is_dir():
         yield from sorted(folder.glob(of_a_run))

@@ -39,7 +39,7 @@ def _follow(lines: Lines, threads: Threads) -> Iterator[Thread]:
         role, text, time = _role_of(record), text_of(record.get("content")), seconds_of(record.get("timestamp"))
         if role == "assistant":
             # With a time, the same reply in another file is a copy. Without one, it was said again.
-            turn = thread.reply(digest(time or session, number, text, record.get("usage")), number, time)
+            turn = thread.reply(digest(time or session, number, record), number, time)
             turn.session, turn.said_characters = session, len(text)
             turn.calls += map(call_from_openai, _raw_calls(record))
             if usage := table(record.get("usage")):

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from factory.transcript.commands import CommandPart, command_of, is_edit_tool, only_looks, parts_of
+from factory.transcript.commands import CommandPart, command_of, is_edit_tool, only_looks, parts_of, path_of
 from factory.transcript.messages import ToolCall
 
 Kind = Literal["look", "edit", "test", "other", "talk"]
@@ -13,6 +13,7 @@ _READING_TOOLS = ("read", "read_file", "notebookread")
 _SEARCHING_TOOLS = ("grep", "glob", "ls", "find", "lsp", "webfetch", "websearch")
 _HERE_DOCUMENT = re.compile(r"(<<-? *['\"]?(\w+)['\"]?[^\n]*)\n.*?(?:\n\s*\2\b|\Z)", re.DOTALL)
 _TEST_TASK = re.compile(r"(?:mise|just|task|bun|deno|dotnet|gradle|\./gradlew|swift|mix|rake) (?:run )?test")
+_GREPS = ("grep", "egrep", "rg", "ag", "ack")
 _PRINTS = ("cat", "nl", "head", "tail", "sed")
 
 
@@ -46,3 +47,15 @@ def reading_of(call: ToolCall) -> Reading:
     if not programs or programs[0][0] not in _PRINTS or len(programs[0]) < 2:
         return ""
     return "whole" if all(words[0] in ("cat", "nl", "echo") for words in programs) else "part"
+
+
+def file_read_by(call: ToolCall) -> str:
+    """The file that a call which only looks has read, or nothing."""
+    if not reading_of(call):
+        return ""
+    return path_of(call) or next((part.words[-1] for part in commands_in(call) if part.words[0] in _PRINTS), "")
+
+
+def searches(call: ToolCall) -> bool:
+    """Whether it looks for files by what they hold."""
+    return call.name.lower() in _GREPS or any(p.words[0] in _GREPS or p.runs_git("grep") for p in commands_in(call))

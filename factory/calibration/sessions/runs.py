@@ -1,0 +1,50 @@
+"""A run's log as the same turns that a session file gives."""
+
+from collections.abc import Iterator
+
+from factory.prices import Price
+from factory.simulation.record.folder import RunFolder
+from factory.transcript.formats.turns import Compaction, Thread, Threads, Turn, Usage
+from factory.transcript.messages import Message
+from factory.transcript.text import digest
+from factory.world import events as e
+from factory.world.ledger import usage_of
+from factory.world.log import read_events
+
+
+def turns_of(run: RunFolder) -> Iterator[Turn]:
+    threads = Threads()
+    return threads.turns(_follow(run, threads))
+
+
+def _follow(run: RunFolder, threads: Threads) -> Iterator[Thread]:
+    own, price = run.log_sha256, run.settings_at().price
+    # A fork repeats its parent's events up to the point where they part.
+    family = run.manifest.parent or own
+    for event in read_events(run.log_path, is_intact=run.stored_result.get("log_sha256") == own):
+        if not isinstance(event, e.InSession):
+            continue
+        thread = threads[f"{own} {event.session}"]
+        if isinstance(event, e.MessageAdded) and event.message["role"] == "user":
+            thread.tell(len(Message.from_json(event.message).text), event.t)
+        elif isinstance(event, e.Compacted):
+            thread.compact(Compaction(event.tokens_before))
+        elif isinstance(event, e.TurnEnded):
+            turn_id = digest(family, event.seq, event.t, event.prompt_tokens, event.message)
+            _fill(thread.reply(turn_id, event.seq, event.t), event, price)
+        elif isinstance(event, e.ToolRan):
+            ended = thread.turn.ended if thread.turn else None
+            thread.answer(event.call, event.output, None if None in (ended, event.seconds) else event.t)
+        yield thread
+
+
+def _fill(turn: Turn, event: e.TurnEnded, price: Price) -> None:
+    reply, usage, outside = Message.from_json(event.message), usage_of(event), event.outside
+    turn.session, turn.started, turn.is_summary = turn.thread, event.t - event.seconds, event.category == "compacting"
+    turn.said_characters, turn.calls = len(reply.text), list(reply.calls)
+    if not outside:
+        turn.usage, turn.dollars = Usage(event.seq, "", "", *usage), usage.dollars(price)
+    elif not outside["is_estimate"]:
+        turn.usage = Usage(event.seq, "", outside["model"], *usage)
+        turn.hour_write_tokens, turn.is_subagent = outside["hour_written_tokens"], outside["is_subagent"]
+        turn.dollars = outside["dollars"] if outside["is_recorded"] else None
