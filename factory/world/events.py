@@ -178,7 +178,7 @@ class TurnEnded(InSession, kind="turn-end"):
     # The part of `seconds` that went on the prompt. Version 1 lacks it.
     prompt_seconds: float | None = None
     # Only an imported turn has this: its `model`, its `dollars` (None without a price), whether that cost `is_recorded`
-    # in its file, its `hour_written_tokens`, whether it `is_subagent`, and whether each count of tokens `is_estimate`.
+    # in its file, its `hour_written_tokens`, the `subagent` whose turn it is, and whether each count `is_estimate`.
     outside: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:

@@ -80,9 +80,9 @@ def figures_of(table: Table) -> Figures:
         tokens_added=spread_of((context - table.before(context))[own & table.goes_on & (turns.is_new_task == 0)]),
         output_tokens=spread_of(turns.output[own & has_real_output(table)]),
         turn_seconds=spread_of(turns.seconds[own & (turns.seconds > 0)]),
-        call_shares={kind: float(rows.sum() / own_calls) for kind, rows in of_kind.items() if own_calls},
+        call_shares={kind: round(float(rows.sum() / own_calls), 4) for kind, rows in of_kind.items() if own_calls},
         output_characters={kind: spread_of(calls.returned[rows]) for kind, rows in of_kind.items()},
-        calls_per_exploring_turn=float(turns.calls[explores].mean()) if explores.any() else None,
+        calls_per_exploring_turn=round(float(turns.calls[explores].mean()), 3) if explores.any() else None,
         before_first_edit=first_tasks,
         before_first_edit_of_later_task=later_tasks,
     )

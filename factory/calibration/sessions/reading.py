@@ -19,7 +19,6 @@ from factory.transcript.commands import command_of
 from factory.transcript.formats import NAMES, fullest_first, open_transcript, session_files
 from factory.transcript.formats.tools import Kind, kind_of
 from factory.transcript.formats.turns import Compaction, Turn, Usage
-from factory.transcript.messages import CHARACTERS_PER_TOKEN
 
 # Is told the bytes that have been read, and how many there are.
 OnProgress = Callable[[int, int], None]
@@ -62,7 +61,6 @@ class _Context:
     habits: HabitCounter = field(default_factory=HabitCounter)
     row: int = -1
     tokens: int = 0
-    prefix: float = 0
     is_waiting: bool = True
     # These wait for a turn that has usage. One that was aborted has none.
     compaction: Compaction | None = None
@@ -111,8 +109,6 @@ class _Reader:
                 context.compaction, context.told, context.habits = turn.compaction, 0, HabitCounter()
             context.told += turn.told_characters
             habits, tokens = context.habits.count(turn.calls, kinds), (turn.usage or _NO_USAGE).context_tokens
-            if context.row < 0:
-                context.prefix = max(tokens - context.told // CHARACTERS_PER_TOKEN, 0)
 
             rows, count = self._echoes if turn.is_echo else self._rows, len(self._rows) + len(self._echoes)
             if (row := rows.setdefault(hash(turn.id), count)) == count:
@@ -146,7 +142,6 @@ class _Reader:
             output=usage.output_tokens,
             hour_write=turn.hour_write_tokens,
             recorded_dollars=math.nan if turn.dollars is None else turn.dollars,
-            prefix=context.prefix,
             started=math.nan if started is None else started,
             seconds=_between(started, turn.ended),
             told=context.told,

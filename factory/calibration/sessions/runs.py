@@ -21,6 +21,8 @@ def _follow(run: RunFolder, threads: Threads) -> Iterator[Thread]:
     own, price = run.log_sha256, run.settings_at().price
     # A fork repeats its parent's events up to the point where they part.
     family = run.manifest.parent or own
+    # An imported session may hold its subagents' turns, and a tool's output belongs to the latest turn.
+    latest: dict[str, Thread] = {}
     for event in read_events(run.log_path, is_intact=run.stored_result.get("log_sha256") == own):
         if not isinstance(event, e.InSession):
             continue
@@ -30,11 +32,13 @@ def _follow(run: RunFolder, threads: Threads) -> Iterator[Thread]:
         elif isinstance(event, e.Compacted):
             thread.compact(Compaction(event.tokens_before))
         elif isinstance(event, e.TurnEnded):
+            subagent = event.outside["subagent"] if event.outside else ""
+            thread = latest[event.session] = threads[f"{own} {subagent}"] if subagent else thread
             turn_id = digest(family, event.seq, event.t, event.prompt_tokens, event.message)
             _fill(thread.reply(turn_id, event.seq, event.t), event, price)
         elif isinstance(event, e.ToolRan):
-            ended = thread.turn.ended if thread.turn else None
-            thread.answer(event.call, event.output, None if None in (ended, event.seconds) else event.t)
+            thread = latest.get(event.session, thread)
+            thread.answer(event.call, event.output, None if event.seconds is None else event.t + event.seconds)
         yield thread
 
 
@@ -46,5 +50,5 @@ def _fill(turn: Turn, event: e.TurnEnded, price: Price) -> None:
         turn.usage, turn.dollars = Usage(event.seq, "", "", *usage), usage.dollars(price)
     elif not outside["is_estimate"]:
         turn.usage = Usage(event.seq, "", outside["model"], *usage)
-        turn.hour_write_tokens, turn.is_subagent = outside["hour_written_tokens"], outside["is_subagent"]
+        turn.hour_write_tokens, turn.is_subagent = outside["hour_written_tokens"], bool(outside["subagent"])
         turn.dollars = outside["dollars"] if outside["is_recorded"] else None

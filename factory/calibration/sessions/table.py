@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from factory.prices import Tariff
 from factory.transcript.formats.tools import Kind
+from factory.transcript.messages import CHARACTERS_PER_TOKEN
 
 Column = NDArray[Any]
 # A `float` in one row, and a `Column` in the table.
@@ -125,10 +126,21 @@ class Table:
 
     @cached_property
     def is_first(self) -> Column:
-        turns = self.turns
-        return np.asarray(
-            (turns.previous < 0) & (turns.follows_compaction + turns.is_summary == 0) & (self.context > 0)
-        )
+        """Each session's first turn. A file that takes up a session midway has a later one with no previous turn."""
+        turns, is_first = self.turns, np.zeros(len(self.context), bool)
+        rows = np.flatnonzero((turns.previous < 0) & (turns.is_summary == 0) & (self.context > 0))
+        rows = rows[np.argsort(turns.started[rows], kind="stable")]
+        is_first[rows[np.unique(turns.session[rows], return_index=True)[1]]] = True
+        return np.asarray(is_first & (turns.follows_compaction == 0))
+
+    @cached_property
+    def prefix(self) -> Column:
+        """The first context of each turn's session, less the task. The median of those where the start is missing."""
+        session, first = self.turns.session.astype(int), self.is_first
+        known = np.maximum(self.context - self.turns.told // CHARACTERS_PER_TOKEN, 0)[first]
+        prefixes = np.full(session.max() + 1, np.median(known) // 1 if len(known) else 0)
+        prefixes[session[first]] = known
+        return np.asarray(prefixes[session])
 
     @cached_property
     def goes_on(self) -> Column:
