@@ -8,6 +8,7 @@ from depot.cli.parser import split
 from depot.context import Depot
 from depot.errors import DepotError
 from depot.store import MemoryStore
+
 from tests import SITE_COLUMNS
 
 MONDAY = "2026-03-02"
@@ -69,6 +70,16 @@ class DepotTest(unittest.TestCase):
         lines = self.do(command)
         start = len(lines) - lines[::-1].index("") if "" in lines else 0
         return [" ".join(line.split()) for line in lines[start + 2 :] if not line.startswith("--")]
+
+    def column(self, command, heading):
+        """The cells under one heading of the table that a command prints, without its footer."""
+        headings, *rest = ([cell.strip() for cell in line.split("  ") if cell.strip()] for line in self.do(command))
+        cells = []
+        for row in rest[1:]:
+            if row[0].startswith("--"):
+                break
+            cells.append(row[headings.index(heading)])
+        return cells
 
     def field(self, command, label):
         """The value on a `Label: value` line, or None."""

@@ -3,6 +3,7 @@ import unittest
 from depot import dates, fields, layout, money, schema, units
 from depot.cli.parser import Signature, split
 from depot.errors import Invalid, StorageProblem, Usage
+
 from tests.support import DepotTest
 
 

@@ -1,4 +1,5 @@
 from depot import tax
+
 from tests.support import DepotTest
 
 

@@ -18,6 +18,9 @@ class Catalogue(DepotTest):
     def test_search(self):
         self.assertEqual(self.rows('part search "hex m8"'), ["BOLT Hex bolt M8 fixings 0.35 500"])
 
+    def test_list_of_a_group(self):
+        self.assertEqual(self.column("part list --group drive", "SKU"), ["BEARING", "PUMP"])
+
     def test_reprice_rounds(self):
         self.assertEqual(self.do("part reprice fixings 10"), ["BOLT now 0.39"])
 
