@@ -88,7 +88,9 @@ class Settings(Serving):
 
     mind: str = "simulated"
     minds: dict[str, str] = Field(default={}, description="A mind for a role or a named agent.")
-    profile: dict[str, float] = Field(default={}, description="Overrides of the simulated mind's profile.")
+    profile: dict[str, float | list[float]] = Field(
+        default={}, description="Overrides of the simulated mind's profile."
+    )
 
     learning: Literal["none", "self", "per-turn", "learner"] = "learner"
     sharing: Literal["private", "role", "team"] = "private"

@@ -1,12 +1,11 @@
-"""Rules in prose: which sentences are rules, which habits they name, and which commands they quote."""
+"""Rules in prose: which sentences are rules, and which commands they quote."""
 
 import re
-import tomllib
-from collections.abc import Mapping
-from functools import cache, lru_cache
-from importlib.resources import files
+from functools import lru_cache
 
-_STANDING = re.compile(r"(?i)\b(?:always|never|from now on|next time|make sure|remember to|i prefer)\b")
+from factory.english.clauses import clauses_in
+
+_STANDING = re.compile(r"(?i)\b(?:always|never|from now on|next time|make sure|remember to|i prefer|habits?(?= *:))\b")
 
 
 def sentences_in(text: str) -> list[str]:
@@ -29,23 +28,11 @@ def quoted_commands(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def habits_named(rule: str) -> Mapping[str, bool]:
-    """Each habit that a rule speaks of: True if it asks for the habit, False if it tells against it."""
-    text = rule.lower().replace("`", "")
-    named = {}
-    for habit, (phrases, against) in _phrase_list().items():
-        if any(pattern.search(text) for pattern in against):
-            named[habit] = False
-        elif any(pattern.search(text) for pattern in phrases):
-            named[habit] = True
-    return named
-
-
-@cache
-def _phrase_list() -> dict[str, tuple[list[re.Pattern[str]], list[re.Pattern[str]]]]:
-    def compiled(phrases: list[str]) -> list[re.Pattern[str]]:
-        gap = r"\W+(?:[\w'-]+\W+){0,5}"
-        return [re.compile(r"\b" + gap.join(map(re.escape, phrase.split(" * ")))) for phrase in phrases]
-
-    table = tomllib.loads(files(__package__).joinpath("habits.toml").read_text(encoding="utf-8"))
-    return {habit: (compiled(row["phrases"]), compiled(row.get("against", []))) for habit, row in table.items()}
+def commands_asked(text: str) -> tuple[str, ...]:
+    """The commands that a rule quotes, but for those that it warns against."""
+    commands = quoted_commands(text)
+    for number, command in enumerate(commands):
+        text = text.replace(f"`{command}`", f" command{number} ").replace(f"`$ {command}`", f" command{number} ")
+    clauses = clauses_in(re.sub(r": +(?=command\d)", " ", re.sub(r"`[^`\n]*`", "something", text)))
+    warned = " ".join(clause.text for clause in clauses if clause.stance in ("rejected", "narrowed")).split()
+    return tuple(command for number, command in enumerate(commands) if f"command{number}" not in warned)

@@ -77,6 +77,14 @@ class Memory:
                 compare.apply(tx, claim, owner or "")
         return tx.diff
 
+    def retire(self, skill_id: str, source: Source) -> Diff:
+        """Takes a learned skill out of use. One that a person has edited stays."""
+        with self.writing() as tx:
+            for skill in tx.find("id = ? AND kind = 'skill' AND status = 'active'", skill_id):
+                if not tx.is_edited(skill):
+                    tx.end(skill, "retired", "the agent that followed it retired it", source)
+        return tx.diff
+
     def forget(self, id_or_name: str) -> None:
         """Removes an item, or every skill of that name, for good."""
         self.item(id_or_name)  # Refuses a name that is not there.

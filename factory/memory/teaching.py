@@ -11,7 +11,7 @@ from factory.transcript.text import one_line
 
 def claims_in(lesson: Lesson, source: Source) -> list[Claim]:
     trigger, rule = tidy(lesson.trigger), tidy(lesson.rule)
-    steps = tuple(_as_step(step) for step in map(tidy, lesson.steps) if step)
+    steps = tuple(as_step(step) for step in map(tidy, lesson.steps) if step)
     if bool(trigger) != bool(steps) or not (trigger or rule):
         raise BadInput("a lesson is a rule, or a trigger with at least one step")
     claims = []
@@ -27,7 +27,7 @@ def tidy(text: str) -> str:
     return one_line(redact(text), skills.MAX_DESCRIPTION)
 
 
-def _as_step(step: str) -> str:
+def as_step(step: str) -> str:
     """A step as it is stored: a bare command is worded as the learner words it, and a sentence stays as it is."""
     if step.startswith("`") and step.endswith("`") and step.count("`") == 2:
         return skills.step_for(step[1:-1])

@@ -77,17 +77,18 @@ class Model:
             yield self._as_recorded(stream, recorded, _prompt_seconds(recorded, self.settings()))
         if not (isinstance(pending, Reply) or self.replies.is_live):
             yield stream.wait(self.log.past.overhang(clock.now))  # a replay compares all else before it gives up
-        reply, prompt_seconds = pending if isinstance(pending, Reply) else pending.result(), clock.now - started_at
+        reply = pending if isinstance(pending, Reply) else pending.result()
+        prompt_tokens = reply.prompt_tokens or prompt.tokens
+        cached_tokens = session.counts.cached(prompt.tokens - new_tokens, prompt.tokens, prompt_tokens)
+        # Only now is it known how much of the prompt lay beyond our estimate, such as a harness's own prefix.
+        rest = speed.prompt_seconds(self.settings(), cached_tokens, prompt_tokens - cached_tokens) - reading
+        if not recorded and rest > MIN_REST_SECONDS and not self.log.past.is_version_1:
+            yield stream.work(rest, self.settings().prompt_sharing)
+        prompt_seconds = clock.now - started_at
 
         message = session.record_reply(_parts_of(reply, len(session.messages) + 1), reply.completion_tokens)
-        written, prompt_tokens = session.prompt_of(message), reply.prompt_tokens or prompt.tokens
-        cached_tokens = session.counts.cached(prompt.tokens - new_tokens, prompt.tokens, prompt_tokens)
+        written = session.prompt_of(message)
         if not recorded:
-            # Only now is it known how much of the prompt lay beyond our estimate, such as a harness's own prefix.
-            rest = speed.prompt_seconds(self.settings(), cached_tokens, prompt_tokens - cached_tokens) - reading
-            if rest > MIN_REST_SECONDS:
-                yield stream.work(rest, self.settings().prompt_sharing)
-                prompt_seconds = clock.now - started_at
             writing = speed.reply_seconds(self.settings(), prompt_tokens, written.tokens)
             yield stream.work(writing, self.settings().generated_sharing)
             if overhang := self.log.past.overhang(clock.now):

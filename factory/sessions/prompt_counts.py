@@ -19,6 +19,14 @@ class PromptCounts:
         self._last = _Count(estimated, counted)
         self._first = self._first or self._last
 
+    @property
+    def ratio(self) -> float:
+        """The tokens that the model has counted for each that we estimated, beyond the first prompt."""
+        first, last = self._first, self._last
+        if not first or not last or last.estimated <= first.estimated:
+            return 1
+        return max((last.counted - first.counted) / (last.estimated - first.estimated), 1)
+
     def cached(self, estimated_cached: int, estimated: int, counted: int) -> int:
         """How many of a prompt's tokens the model would count in the start that is cached."""
         if not estimated_cached:

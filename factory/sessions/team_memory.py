@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from factory.memory.briefing import Briefing
-from factory.memory.lessons import Hit, Lesson, LessonChange
+from factory.memory.lessons import Hit, Lesson, LessonChange, Source
 from factory.memory.memory import Memory
 from factory.sessions.roster import Member, Roster
 from factory.settings import CurrentSettings
@@ -28,6 +28,14 @@ class TeamMemory:
     def teach(self, lesson: Lesson, owner: str | None, session: str = "", message: int = 0) -> None:
         for change in self.store.teach(lesson, owner, session, message).lessons:
             self.log.emit(lesson_event(change, owner))
+
+    def retire(self, name: str, agent: str, session: str, message: int) -> bool:
+        """Retires the skill that an agent knows by this name. False if it has none that was learned."""
+        known = (skill.id for skill in self.briefing_for(self.roster.everyone[agent]).skills if skill.name == name)
+        changes = self.store.retire(next(known, ""), Source(session, message, agent=agent)).lessons
+        for change in changes:
+            self.log.emit(lesson_event(change, change.owner))
+        return bool(changes)
 
     def _owners_seen_by(self, member: Member) -> frozenset[str] | None:
         """The agents whose knowledge a member may see. None is everyone."""

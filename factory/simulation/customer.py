@@ -15,7 +15,7 @@ from factory.transcript.criteria import criterion_line, flag_line, flagged_in, w
 from factory.transcript.mail import CUSTOMER, Mail, address_of, need_of
 from factory.world.clock import Clock, Process, ticks
 from factory.world.ending import Ending
-from factory.world.events import MailSent, NeedArrived, NeedDelivered, RunStarted, Scored, Stamped
+from factory.world.events import MailSent, NeedArrived, NeedDelivered, Scored, Stamped
 from factory.world.git.repos import Origin
 from factory.world.log import EventLog
 from factory.world.mail.post import Post
@@ -130,8 +130,7 @@ class Customer:
     def _wait_within_limit(self, seconds: float) -> Process[None]:
         """Waits, but ends the run at max_sim_seconds, where in version 1 of the log only a turn did."""
         clock, due = self.clock, self.clock.now + seconds
-        is_limited = all(start.version > 1 for start in self.log.past.of(RunStarted))
-        while is_limited and due > (limit := self.settings().max_sim_seconds):
+        while not self.log.past.is_version_1 and due > (limit := self.settings().max_sim_seconds):
             if clock.now >= limit:
                 self.ending.run_out_of_time(limit)
                 return

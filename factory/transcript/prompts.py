@@ -13,6 +13,7 @@ from jinja2 import StrictUndefined, Template, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
 from factory.bundled import AGENTS
+from factory.english import markdown
 from factory.errors import BadInput
 from factory.transcript.mail import CUSTOMER, DOMAIN
 from factory.transcript.messages import ContextRef, Text
@@ -43,8 +44,7 @@ def split_at_skills(memory: str) -> tuple[str, dict[str, str]]:
 
 
 def rules_in(memory: str) -> list[str]:
-    lines = (line.strip() for line in split_at_skills(memory)[0].split("\n"))
-    return [line.lstrip("-* ") for line in lines if line and not line.startswith("#")]
+    return markdown.rules_in(split_at_skills(memory)[0])
 
 
 def retired_in(text: str) -> tuple[list[str], list[str]]:

@@ -85,6 +85,8 @@ class Past:
         self.calls = {(ran.session, ran.call): ran for ran in self.of(e.ToolRan)}
         self.mails = {mail.number: mail for mail in self.of(e.MailSent)}
         self.learner_jobs = {ended.batches[0]: ended for ended in self.of(e.LearnerEnded)}
+        # Such a run goes on by the rules of its own release, which its recorded replies rely on.
+        self.is_version_1 = any(start.version == 1 for start in self.of(e.RunStarted))
 
     def of(self, kind: type[E]) -> list[E]:
         return self._by_kind[kind]

@@ -109,8 +109,10 @@ def test_the_tail_is_held_to_a_quarter_of_the_window_or_of_the_room_to_work_in(r
 
 @pytest.mark.parametrize("cut", [{}, {"context_policy": "mask"}, {"context_policy": "handover"}, {"keep_outputs": 1}])
 def test_in_a_small_window_the_simulated_mind_goes_on_from_where_it_was(run, cut):
+    # One long thought would overflow so small a window.
+    profile = FLAWLESS | {"compaction_keeps": 1, "thinking_spread": [1, 1], "prefix_tokens": 0}
     roomy, tight = (
-        run(shape="long-running", learning="none", profile=FLAWLESS | {"compaction_keeps": 1}, **more)
+        run(shape="long-running", learning="none", profile=profile, **more)
         for more in ({}, {"window_tokens": 5_000, **cut})
     )
     assert events(tight, "turn-start", purpose="compacting")
@@ -154,3 +156,11 @@ def test_a_session_that_its_first_turn_fills_gets_to_see_what_came_of_it(run):
     script = {"lead": [[*notes(1, tokens=3_500), bash("true")]]}
     played = play(run, script, window_tokens=6_500, context_policy="handover", learning="none")
     assert [turn.purpose for turn in events(played, "turn-start")[:3]] == ["work", "work", "compacting"]
+
+
+def test_the_size_after_a_compaction_is_in_the_models_own_tokens(run):
+    profile = FLAWLESS | {"characters_per_token": 2, "thinking_spread": [1, 1]}
+    played = run("hub", shape="long-running", learning="none", profile=profile, window_tokens=30_000)
+    cut = events(played, "compaction")[0]
+    following = next(turn for turn in events(played, "turn-end", session=cut.session) if turn.seq > cut.seq)
+    assert cut.tokens_after == pytest.approx(following.prompt_tokens, rel=0.1)

@@ -2,6 +2,7 @@ import pytest
 
 from factory.audit.checks.rules import rules_in
 from factory.minds.simulated.view import View
+from factory.profile import load_profile
 from factory.simulation.fork import fork
 from factory.simulation.record.manifest import Amendment, LessonTable
 from factory.simulation.replay import replay
@@ -19,7 +20,7 @@ def told(played, kind):
 
 
 def last_view(played):
-    view = View(0)
+    view = View(load_profile(), 1)
     for message in played.context_of(events(played, "turn-start")[-1]):
         view.absorb(message)
     return view

@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from factory.audit.evidence import Evidence, parts_in
 from factory.audit.finding import Finding
-from factory.english.rules import habits_named, standing_rules
+from factory.english.habits import habits_named
+from factory.english.rules import standing_rules
 from factory.memory.files.rules import bullets_in
 from factory.transcript import carried
 from factory.transcript.mail import is_a_mail, mails_in

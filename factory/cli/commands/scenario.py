@@ -24,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     new.add_argument("folder", type=Path)
     new.set_defaults(action=_new)
 
-    check = actions.add_parser("check", help="prove a scenario's hidden tests, patches, hazards and skills")
+    check = actions.add_parser(
+        "check", help="prove a scenario's hidden tests, patches and hazards, and show how its rules are read"
+    )
     check.add_argument("scenario", help="a bundled name or a folder")
     check.set_defaults(action=_check)
 
@@ -66,6 +68,7 @@ def _new(args: argparse.Namespace) -> int:
 def _check(args: argparse.Namespace) -> int:
     from factory.authoring.blind_spots import blind_spots
     from factory.authoring.proof import prove
+    from factory.authoring.readings import readings_of
     from factory.scenario.scenario import load_scenario
 
     scenario, host, claims = load_scenario(args.scenario), options.host_from(args), []
@@ -76,12 +79,18 @@ def _check(args: argparse.Namespace) -> int:
             say(f"{mark:<8}{claim.subject}: {claim.text}")
             if claim.detail and not claim.holds:
                 say(indent(claim.detail.rstrip(), " " * 8))
-    failed = sum(claim.holds is False for claim in claims)
+    readings = list(readings_of(scenario))
+    failed = sum(claim.holds is False for claim in claims) + sum(bool(reading.error) for reading in readings)
     warnings = list(blind_spots(scenario, host, _toolchain(args), is_sound=not failed))
     if args.json:
         listed = [asdict(claim) | ({"detail": ""} if claim.holds else {}) for claim in claims]
-        say_json({"ok": not failed, "claims": listed, "warnings": [asdict(warning) for warning in warnings]})
+        found = {"readings": list(map(asdict, readings)), "warnings": list(map(asdict, warnings))}
+        say_json({"ok": not failed, "claims": listed, **found})
     else:
+        for reading in readings:
+            mark = "NOT SO" if reading.error else "read" if reading.read_as else "unread"
+            say(f"{mark:<8}{reading.source}: {reading.text}")
+            say(" " * 8 + (reading.error or reading.read_as or "the simulated mind cannot act on this"))
         for warning in warnings:
             say(f"{'warning':<8}{warning.text}")
         say(f"\n{counted(sum(claim.holds is True for claim in claims), 'claim')} held, and {failed} did not.")

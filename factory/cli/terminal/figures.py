@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from factory.cli.terminal.output import say, say_json, short_path, table
-from factory.wording import counted, dollars, duration
+from factory.wording import counted, dollars, duration, gist
 
 if TYPE_CHECKING:
     from factory.simulation.record.folder import RunFolder
@@ -70,6 +70,7 @@ def print_run(run: "RunFolder", *, as_json: bool) -> None:
         say(f"To go on, give a higher limit N in a fork: {fork}")
     for name, objection in run.objections.items():
         say(f"Unmet: {name}: {objection}.")
+    say_unread(summary.unread)
     if reported := summary.reported_usage:
         for whose, usage in (("the simulated server", summary.usage), ("the model's own", reported)):
             say(f"Tokens by {whose}: " + ", ".join(f"{n:,} {kind.replace('_', ' ')}" for kind, n in usage.items()))
@@ -84,6 +85,12 @@ def print_run(run: "RunFolder", *, as_json: bool) -> None:
         criteria = counted(summary.criteria_by_exit_code, "criterion", "criteria")
         say(f"Judged by an exit code alone, with no test seen to run: {criteria}.")
     say(f"The run is in {short_path(run.path)}. Try `factory watch`, `audit` or `report` on it.")
+
+
+def say_unread(unread: Sequence[str]) -> None:
+    if unread:
+        say("The simulated mind cannot act on these rules and skills. A rule can name its habit, as in [habit: push].")
+        say("\n".join(f"  {gist(text, 200)}" for text in unread))
 
 
 def _before_its_last_turn(run: "RunFolder") -> int:

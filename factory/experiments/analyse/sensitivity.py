@@ -23,7 +23,10 @@ PLAUSIBLE = {
     "rules_half_obeyed": (58.0, 440.0),
     "compaction_keeps": (0.4, 0.95),
     "thinking_tokens": (150.0, 600.0),
+    "compaction_keeps_rules": (0.1, 0.9),
 }
+# How many of them the first release swept. Later ones are drawn after these, which so keep their values.
+_FIRST_RELEASED = 8
 _HARMONICS = 2
 # Apart from the seeds that found the difference, so that its luck is not counted twice.
 SEED_OFFSET = 2_000_000
@@ -92,5 +95,8 @@ def _first_order_share(parameter: Any, outcomes: Any) -> float:
 def _hypercube(count: int) -> Any:
     """A Latin hypercube over the plausible ranges. A stored experiment relies on these very draws."""
     chance, (low, high) = np.random.default_rng(1), np.transpose([*PLAUSIBLE.values()])
-    strata = (np.arange(count)[:, None] + chance.random((count, len(PLAUSIBLE)))) / count
-    return low + chance.permuted(strata, axis=0) * (high - low)
+
+    def columns(number: int) -> Any:
+        return chance.permuted((np.arange(count)[:, None] + chance.random((count, number))) / count, axis=0)
+
+    return low + np.hstack([columns(_FIRST_RELEASED), columns(len(PLAUSIBLE) - _FIRST_RELEASED)]) * (high - low)

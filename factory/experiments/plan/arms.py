@@ -1,5 +1,6 @@
 """Turns what an arm sets into a checked recipe, with its inputs staged."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
@@ -11,11 +12,14 @@ from factory.experiments.plan.plan import PlannedArm
 from factory.experiments.plan.spec import ExperimentFile, Setup
 from factory.experiments.plan.staging import Stage, localised
 from factory.experiments.plan.trial import Recipe
+from factory.memory.files.skills import SkillFile
+from factory.memory.teaching import as_step
 from factory.scenario.scenario import Scenario, load_scenario
 from factory.settings import Settings
 from factory.simulation.minds import is_simulated, mind_label
 from factory.simulation.record import inputs
 from factory.simulation.record.folder import RunFolder
+from factory.simulation.record.unread import given_by_scenario, given_rules, given_skills
 from factory.transcript.mail import need_of
 from factory.userfiles import validate
 from factory.world.events import TaskClosed
@@ -33,6 +37,7 @@ class ArmMaker:
         self._stage = stage
         self._is_bundled = is_bundled
         self._load = cache(lambda name: load_scenario(stage.folder / name))
+        self._warn = cache(logging.getLogger(__name__).warning)
         self._ships = cache(stage.is_bundled)
         self._parent, self._at = _parent_of(spec, stage)
         self._staged_parent = stage.run(self._parent.path, self._parent.log_sha256) if self._parent else ""
@@ -57,6 +62,8 @@ class ArmMaker:
         settings = before.changed(localised(changes, self._stage.folder), source)
         inputs.check_settings(settings, scenario, self._parent.manifest.copies if self._parent else ())
         _check_lessons(setup, scenario, source)
+        for name in _unread(setup, scenario) if is_simulated(settings) else ():
+            self._warn(f"the simulated mind cannot act on {name!r}")
 
         recipe = Recipe(
             setup=staged,
@@ -132,3 +139,12 @@ def _check_lessons(setup: Setup, scenario: Scenario, source: str) -> None:
             raise BadInput(f"{source}: a lesson is a rule, or a trigger with at least one step")
         if lesson.owner and lesson.owner not in team:
             raise BadInput(f"{source}: {unknown('agent', lesson.owner, team)}")
+
+
+def _unread(setup: Setup, scenario: Scenario) -> list[str]:
+    lessons = (*setup.lessons, *setup.planted)
+    bodies = {lesson.trigger: "\n\n".join(map(as_step, filter(None, lesson.steps))) for lesson in lessons}
+    skills = (SkillFile(trigger, trigger, body, "", None) for trigger, body in bodies.items() if trigger)
+    given = [*given_rules((lesson.rule for lesson in lessons if lesson.rule), scenario)]
+    given += [*given_skills(skills, scenario), *(each for _, each in given_by_scenario(scenario))]
+    return [each.name for each in given if each.is_unread]

@@ -23,6 +23,7 @@ _HABITS = {
     "Always report to the lead.": "",
     "When a mail leaves you unsure, read the thread.": "",
     "Always answer every mail.": "",
+    "If the criteria are unclear, always ask the customer.": "",
 }
 
 

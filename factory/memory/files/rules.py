@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterable, Sequence
 
+from factory.english.markdown import rules_in
 from factory.transcript.messages import estimate_tokens
 from factory.transcript.text import one_line
 
@@ -15,7 +16,6 @@ _MAX_RULES = BUDGET_TOKENS // 5
 _START = "<!-- learned by factory: this block is rewritten, so write your own rules outside it -->"
 _END = "<!-- end of learned rules -->"
 _BLOCK = re.compile(rf"{re.escape(_START)}.*?(?:{re.escape(_END)}\n?|\Z)", re.DOTALL)
-_BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 
 
 def attributed(kind: str, text: str, person: str) -> str:
@@ -41,16 +41,7 @@ def learned(db: sqlite3.Connection, owners: Iterable[str] | None) -> list[str]:
 
 def hand_written(markdown: str) -> list[str]:
     """Each bullet or paragraph outside the learned block, on one line."""
-    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", _BLOCK.sub("\n", markdown))
-    paragraphs: list[list[str]] = [[]]
-    for line in text.split("\n"):
-        if not line.strip() or line.startswith("#"):
-            paragraphs.append([])
-        elif bullet := _BULLET.match(line):
-            paragraphs.append([line[bullet.end() :]])
-        else:
-            paragraphs[-1].append(line)
-    return [one_line(" ".join(lines), 2000) for lines in paragraphs if lines]
+    return [one_line(rule, 2000) for rule in rules_in(_BLOCK.sub("\n", markdown))]
 
 
 def within_budget(bullets: Sequence[str], budget_tokens: int = BUDGET_TOKENS) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from factory.chance import draw
+from factory.english.habits import habits_named
 from factory.english.overlap import overlaps
-from factory.english.rules import habits_named
 from factory.minds.simulated.view import Rule, Step, View
 from factory.profile import Profile
 from factory.scenario.bank import Entry, Variant

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from factory.english.overlap import words
 from factory.english.rules import quoted_commands
-from factory.memory.files.skills import instructions_in
+from factory.memory.files.skills import path_for
+from factory.minds.simulated import guidance
 from factory.minds.simulated.actions import Doing, Recall, Run
 from factory.minds.simulated.handler import MailHandler
-from factory.minds.simulated.language import error_line, fires, rare_words
+from factory.minds.simulated.language import error_line, rare_words
 from factory.transcript.failures import covers, failing_tests
 from factory.transcript.tool_outputs import file_of_cut
 
@@ -34,7 +35,7 @@ class Outcome(NamedTuple):
 
 
 def get_ready(handler: MailHandler, situation: str) -> Doing[None]:
-    for command in (yield from handler.steps.take("skills", follow_skills(handler, situation, "start"))):
+    for command in (yield from handler.steps.take("skills", _advised(handler, situation, "start"))):
         yield from handler.run(command)
     yield from handler.sync()
 
@@ -84,34 +85,37 @@ def _run(handler: MailHandler, commands: list[str], *, in_full: bool = False) ->
     return Outcome(False, error, bool(error) and not _is_old_news(handler, output), blamed)
 
 
-def follow_skills(handler: MailHandler, situation: str, *occasion: object) -> Doing[list[str]]:
-    """Reads the skills that fire, and returns the commands in their steps. Their habits are now in view."""
+def _advised(handler: MailHandler, situation: str, moment: guidance.Moment, *occasion: object) -> Doing[list[str]]:
+    """The commands that my rules and skills ask for now. The habits in the skills that I read are now in view."""
     view, attention = handler.view, handler.attention
-    firing = [name for name, trigger in view.skills.items() if fires(trigger, situation)]
-    paths = [
-        f"../skills/{name}/SKILL.md"
-        for rank, name in enumerate(firing)
-        if attention.obeys(view.skills_at[name], "skill", rank, *occasion)
-    ]
-    seen = {path: view.last_read(path) for path in paths}
+    if moment == "checks":
+        asked = [(rule, guidance.precautions_in(rule.text, situation, view.checks)) for rule in view.rules.values()]
+    else:
+        asked = [(rule, guidance.commands_at(moment, rule.text, view.checks)) for rule in view.rules.values()]
+    commands = []
+    for rank, (rule, its_commands) in enumerate(each for each in asked if each[1]):
+        commands += its_commands if attention.obeys(rule.at, "precaution", rank, moment, *occasion) else []
+
+    firing = [name for name, trigger in view.skills.items() if guidance.fires(trigger, situation, moment)]
+    general = [name for name, trigger in view.skills.items() if moment == "start" and guidance.is_about_habits(trigger)]
+    paths = {
+        name: f"../{path_for(name)}"
+        for rank, name in enumerate(dict.fromkeys([*firing, *general]))
+        if attention.obeys(view.skills_at[name], "skill", rank, moment, *occasion)
+    }
+    seen = {path: view.last_read(path) for path in paths.values()}
     yield from handler.read_files(
-        path for path, step in seen.items() if not step or not attention.recalls(step.at, "body", *occasion)
+        path for path, step in seen.items() if not step or not attention.recalls(step.at, "body", moment, *occasion)
     )
-    bodies = [step.result.output for path in paths if (step := view.last_read(path))]
-    commands = (command for body in bodies for command in quoted_commands(instructions_in(body)))
-    return [command for command in dict.fromkeys(commands) if command not in view.checks]
+    bodies = [step.result.output for name in firing if name in paths and (step := view.last_read(paths[name]))]
+    commands += [command for body in bodies for command in guidance.commands_of_skill(body, view.checks)]
+    return list(dict.fromkeys(commands))
 
 
 def _precautions(handler: MailHandler, check: str, occasion: tuple[int, int]) -> Doing[list[str]]:
-    view, attention = handler.view, handler.attention
-    own = {remedy.error: remedy for remedy in view.remedies() if remedy.command == check}.values()
-    commands = [r.fix for rank, r in enumerate(own) if attention.recalls(r.at, "remedy", rank, *occasion)]
-    rules = [rule for rule in view.rules.values() if f"`{check}`" in rule.text]
-    for rank, rule in enumerate(rules):
-        if attention.obeys(rule.at, "precaution", rank, *occasion):
-            commands += quoted_commands(rule.text)
-    commands += yield from follow_skills(handler, check, *occasion)
-    return [command for command in dict.fromkeys(commands) if command not in view.checks]
+    own = {remedy.error: remedy for remedy in handler.view.remedies() if remedy.command == check}.values()
+    commands = [r.fix for rank, r in enumerate(own) if handler.attention.recalls(r.at, "remedy", rank, *occasion)]
+    return list(dict.fromkeys(commands + (yield from _advised(handler, check, "checks", *occasion))))
 
 
 def _is_old_news(handler: MailHandler, output: str) -> bool:
@@ -143,7 +147,7 @@ def _get_past(handler: MailHandler, check: str, failure: Outcome) -> Doing[Outco
 
 def _known(handler: MailHandler, error: str) -> Doing[list[str]]:
     known = [remedy.fix for remedy in handler.view.remedies() if remedy.error == error][-1:]
-    return known + quoted_commands(error) + (yield from follow_skills(handler, error, "error"))
+    return known + quoted_commands(error) + (yield from _advised(handler, error, "error"))
 
 
 def _search(error: str, rare: list[str]) -> Doing[tuple[list[str], list[str]]]:

@@ -1,18 +1,12 @@
-"""How the mind reads a skill's trigger and a command's error."""
+"""How the mind reads a command's error."""
 
 import re
 from functools import lru_cache
 
-from factory.english.overlap import overlaps, words
+from factory.english.overlap import words
 
 _ERROR = re.compile(r"(?i)^\s*(?:E\s+)?(?:[\w.]*(?:error|exception|exit)\w*|fatal)\b[^:\n]{0,20}: *\S")
 _NOT_THE_CAUSE = re.compile(r"ERROR: \w+ \(|Failed to import test module|AssertionError")
-
-
-@lru_cache(maxsize=4096)
-def fires(trigger: str, situation: str) -> bool:
-    """Whether any one of a trigger's alternatives fits the situation."""
-    return any(overlaps(clause, situation) for clause in re.split(r",? or (?:when|if)\b|[;.] ", trigger))
 
 
 @lru_cache(maxsize=1024)

@@ -4,15 +4,15 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from factory.memory.files.skills import step_for, trigger_for
+from factory.memory.files.skills import error_of, path_for, step_for, trigger_for
 from factory.minds.simulated.attention import Attention
-from factory.minds.simulated.view import View
+from factory.minds.simulated.guidance import commands_of_skill, fires
+from factory.minds.simulated.view import Remedy, View
 from factory.transcript.carried import rule_line
 from factory.transcript.mail import CUSTOMER
 from factory.transcript.messages import estimate_tokens
 
 _HEADING = "Where things stand:"
-_AFTER_A_CONFLICT = "Always pull before you start on a piece."
 
 
 def summary(view: View, attention: Attention, progress: str, need_in_hand: str, max_tokens: int | None) -> str:
@@ -60,9 +60,8 @@ def _gist(view: View, need: str) -> str:
 def lessons(view: View, attention: Attention) -> dict[str, Any]:
     """The arguments of `remember`."""
     noticed = [(rule.text, rule.at) for rule in view.rules.values() if not rule.is_written_down]
-    noticed += [(_AFTER_A_CONFLICT, step.at) for step in view.ran("git pull", "CONFLICT")[-1:]]
     remedies = {remedy.error: remedy for remedy in view.remedies()}.values()
-    return {
+    kept = {
         "rules": [text for rank, (text, at) in enumerate(noticed) if attention.recalls(at, "lesson", rank)],
         "skills": [
             {
@@ -73,3 +72,17 @@ def lessons(view: View, attention: Attention) -> dict[str, Any]:
             if attention.recalls(remedy.at, "skill", rank)
         ],
     }
+    failures = [(name, remedy) for remedy in view.remedies() for name in view.skills if _failed(view, name, remedy)]
+    failed = [name for rank, (name, remedy) in enumerate(failures) if attention.recalls(remedy.at, "failure", rank)]
+    return kept | ({"retire": list(dict.fromkeys(failed))} if failed else {})
+
+
+def _failed(view: View, skill: str, remedy: Remedy) -> bool:
+    """Whether I followed a skill and still met the error that it is for, or it undid the command that was needed."""
+    seen, ran = view.last_read(f"../{path_for(skill)}"), list(remedy.precautions)
+    steps = commands_of_skill(seen.result.output, view.checks) if seen else []
+    if not steps or not set(steps) <= set(ran) or remedy.fix in steps:
+        return False
+    if remedy.fix in ran:
+        return ran.index(remedy.fix) < max(map(ran.index, steps))
+    return fires(error_of(view.skills[skill]), remedy.error)

@@ -1,10 +1,12 @@
 """What one message says, as far as the mind can tell from its text."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
+from factory.english.markdown import prose_in
 from factory.english.rules import standing_rules
-from factory.memory.files.skills import instructions_in
 from factory.minds.simulated.actions import Action, Read, Result, Send, as_action
+from factory.minds.simulated.guidance import rules_of_skill
 from factory.transcript import carried, prompts
 from factory.transcript.mail import Mail, is_a_mail, mails_in
 from factory.transcript.messages import Message, ToolCall, split_contexts
@@ -65,8 +67,13 @@ def _read(message: Message) -> Reading:
     reading.identity = prompts.identity_in(said)
     reading.roster = prompts.roster_in(said)
     reading.checks = prompts.checks_in(said)
-    reading.kept_rules += standing_rules(said)
+    reading.kept_rules += _standing_in(said)
     return reading
+
+
+@lru_cache(maxsize=64)
+def _standing_in(system: str) -> list[str]:
+    return standing_rules("\n".join(prose_in(system)))
 
 
 def _read_context(reading: Reading, kind: str, text: str) -> None:
@@ -94,6 +101,6 @@ def _read_call(reading: Reading, call: ToolCall) -> None:
     if isinstance(action, Read) and action.path.startswith("../mail/"):
         reading.shown += mails_in(output)
     elif isinstance(action, Read) and action.path.endswith("/SKILL.md"):
-        reading.kept_rules += [line for line in instructions_in(output).split("\n") if line.strip()]
+        reading.kept_rules += rules_of_skill(output)
     elif isinstance(action, Send) and (sent := receipt_in(output)):
         reading.shown.append(replace(sent, subject=action.subject, body=action.body, status=action.status))

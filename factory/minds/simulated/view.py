@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from factory.chance import draw
+from factory.english.habits import habits_named
 from factory.english.rules import sentences_in, standing_rules
-from factory.memory.files.skills import instructions_in, path_for
+from factory.memory.files.skills import path_for
 from factory.minds.simulated.actions import Action, Read, Result, Run, as_action
+from factory.minds.simulated.guidance import rules_of_skill
 from factory.minds.simulated.language import error_line
 from factory.minds.simulated.reading import read
 from factory.minds.simulated.seen import SeenFiles
@@ -47,6 +49,8 @@ class Remedy:
     error: str
     fix: str
     at: int
+    # The commands that I ran just before the failure, in order.
+    precautions: Sequence[str]
 
     @property
     def as_rule(self) -> str:
@@ -144,25 +148,30 @@ class View:
     def remedies(self) -> Iterator[Remedy]:
         """The traps that I got past with a command, oldest first."""
         errors: dict[str, str] = {}
-        previous = None
+        precautions: dict[str, list[str]] = {}
+        ran: list[str] = []
         for step in self.steps:
-            if (check := bare(step.command)) != step.command and check in self.checks:
-                # Piped, so its exit code is lost. If it failed, I run it again in full.
-                errors[check], previous = "", None
-                continue
+            check = bare(step.command)
             if step.command in self.checks:
                 error = "" if step.result.ok else error_line(step.result.output)
                 before, errors[step.command] = errors.get(step.command), error
-                if before and error != before and previous and previous.command not in ("", *self.checks):
-                    yield Remedy(step.command, before, previous.command, step.at)
-            previous = step
+                if before and error != before and ran:
+                    yield Remedy(step.command, before, ran[-1], step.at, precautions[step.command])
+                if error != before:
+                    precautions[step.command] = ran
+                ran = []
+            elif check in self.checks:
+                # Piped, so its exit code is lost. If it failed, I run it again in full.
+                errors[check], ran = "", []
+            else:
+                ran = [*ran, step.command] if step.command else []
 
     def _forget_skill(self, name: str) -> None:
         """A skill has changed or is retired, so what I read of it no longer holds."""
         if self.skills.pop(name, None) and (seen := self.last_read(f"../{path_for(name)}")):
             self.steps = [step for step in self.steps if step.action != seen.action]
-            for line in instructions_in(seen.result.output).split("\n"):
-                self.rules.pop(line, None)
+            for rule in rules_of_skill(seen.result.output):
+                self.rules.pop(rule, None)
 
     def _add_rule(self, text: str, is_written_down: bool) -> None:
         earlier = self.rules.pop(text, None)
@@ -181,6 +190,8 @@ def _kind_of(calls: Sequence[ToolCall]) -> str:
 
 @lru_cache(maxsize=2048)
 def _rules_in(body: str, sender: str, status: str) -> list[str]:
-    """All that the customer says in answer to a question holds from then on."""
-    is_answer = (sender, status) == (CUSTOMER, "answer")
-    return sentences_in(body.rpartition("\n-- ")[0] or body) if is_answer else standing_rules(body)
+    """All that the customer says in answer to a question holds from then on, and so does its advice on a habit."""
+    if sender != CUSTOMER or status not in ("answer", "note"):
+        return standing_rules(body)
+    sentences = sentences_in(body.rpartition("\n-- ")[0] or body)
+    return [text for text in sentences if status == "answer" or standing_rules(text) or habits_named(text)]

@@ -63,10 +63,14 @@ class Checkpoints:
 
     def _remember(self, session: Session, reply: Message, call: ToolCall) -> ToolCall:
         try:
-            lessons = _lessons_in(call)
+            lessons, retired = _lessons_in(call), _texts(call.arguments.get("retire", []))
+            unknown = [
+                name for name in retired if not self.memory.retire(name, session.agent, session.name, reply.number)
+            ]
             for lesson in lessons:
                 self.memory.teach(lesson, session.agent, session.name, reply.number)
-            call = replace(call, output=f"Kept {len(lessons)} lessons.")
+            refusals = "".join(f" {name!r} is no learned skill of yours, and was not retired." for name in unknown)
+            call = replace(call, output=f"Kept {len(lessons)} lessons.{refusals}")
         except (ValueError, BadInput) as error:
             stop_if_host_failed(error)
             call = tool_outputs.refused(call, error)
@@ -75,19 +79,20 @@ class Checkpoints:
         return self.calls.record(session, reply, call)
 
 
-def _lessons_in(call: ToolCall) -> list[Lesson]:
-    def texts(value: Any) -> tuple[str, ...]:
-        if not isinstance(value, list) or not all(isinstance(text, str) for text in value):
-            raise ValueError("rules and steps must be lists of text")
-        return tuple(text for text in value if text.strip())
+def _texts(value: Any) -> tuple[str, ...]:
+    if not isinstance(value, list) or not all(isinstance(text, str) for text in value):
+        raise ValueError("rules, steps and retire must be lists of text")
+    return tuple(text for text in value if text.strip())
 
+
+def _lessons_in(call: ToolCall) -> list[Lesson]:
     skills = call.arguments.get("skills", [])
     if call.name != REMEMBER.name or call.malformed is not None:
         raise ValueError(f"only {REMEMBER.name} can be called now, with a JSON object")
     if not isinstance(skills, list) or not all(isinstance(skill, dict) for skill in skills):
         raise ValueError("skills must be a list of objects")
-    lessons = [Lesson(rule=rule) for rule in texts(call.arguments.get("rules", []))]
+    lessons = [Lesson(rule=rule) for rule in _texts(call.arguments.get("rules", []))]
     for skill in skills:
-        if (trigger := str(skill.get("trigger", "")).strip()) and (steps := texts(skill.get("steps", []))):
+        if (trigger := str(skill.get("trigger", "")).strip()) and (steps := _texts(skill.get("steps", []))):
             lessons.append(Lesson(trigger=trigger, steps=steps))
     return lessons

@@ -67,7 +67,9 @@ class Compactor:
         system = session.record("system", *self.system_prompt.parts(session, with_memory=settings.reinject))
         session.replace_context([system, session.record("user", ContextRef("summary", summary)), *kept])
         session.is_oriented = False
-        after = session.context_tokens
+        after = max(round(before - (before - session.context_tokens) * session.counts.ratio), session.context.tokens)
+        if isinstance(recorded := self.log.next_recorded(), Compacted):
+            after = recorded.tokens_after
         self.log.emit(Compacted(agent=session.agent, session=session.name, tokens_before=before, tokens_after=after))
 
     def _would_free_room(self, session: Session, kept: list[Message]) -> bool:

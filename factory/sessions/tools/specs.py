@@ -75,10 +75,10 @@ _SKILL = {
 }
 REMEMBER = Tool(
     "remember",
-    "Keep rules and skills for your later sessions. Both lists may be empty.",
+    "Keep rules and skills for your later sessions, and retire skills by name. Any list may be empty.",
     {
         "type": "object",
-        "properties": {"rules": _STRINGS, "skills": {"type": "array", "items": _SKILL}},
+        "properties": {"rules": _STRINGS, "skills": {"type": "array", "items": _SKILL}, "retire": _STRINGS},
         "required": ["rules", "skills"],
     },
     required=True,

@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -15,12 +15,15 @@ from typing import Any
 
 from factory.appending import whole_lines
 from factory.errors import BadInput
+from factory.memory.files.skills import SkillFile
 from factory.memory.memory import Memory
+from factory.minds.spec import parse_spec
 from factory.scenario.scenario import Scenario, load_scenario
 from factory.settings import Settings
 from factory.simulation.minds import mind_label
 from factory.simulation.record.manifest import read_amendments, read_manifest
 from factory.simulation.record.summary import Summary, summarise
+from factory.simulation.record.unread import unread_in
 from factory.transcript.messages import Message, ToolCall
 from factory.transcript.tool_outputs import masked
 from factory.wording import gist
@@ -121,10 +124,11 @@ class RunFolder:
     def summary(self) -> Summary:
         settings, is_own = self.settings_at(), not self.manifest.imported
         needs = self.scenario.spec.needs if self.scenario else ()
-        skills = self.stored_result.get("skills", 0)
+        skills, unread = self.stored_result.get("skills", 0), self.stored_result.get("unread", [])
         if self._has("memory"):
             with Memory.open(self.path / "memory") as memory:
-                skills = memory.skill_count()
+                files = memory.briefing().skills
+            skills, unread = len(files), self._unread(files)
         per_role = [f"{who}={shape}" for who, shape in sorted(settings.shapes.items())]
         return summarise(
             self.events,
@@ -140,7 +144,16 @@ class RunFolder:
             commits=self.origin.commit_count() if self.origin else self.stored_result.get("commits", 0),
             skills=skills,
             log_sha256=self.log_sha256 if self.log_path.exists() else "",
+            unread=unread,
         )
+
+    def _unread(self, skills: Sequence[SkillFile]) -> list[str]:
+        if not self.scenario:
+            return []
+        team, stages = self.scenario.spec.team, (self.settings_at(0), self.settings_at())
+        simulated = [t for t in team if any(parse_spec(s.mind_of(t.name, t.role)).kind == "simulated" for s in stages)]
+        mails = [mail.body for amendment in read_amendments(self.path) for mail in amendment.mails]
+        return unread_in(self.events, self.scenario, simulated, skills, mails)
 
     @property
     def is_live(self) -> bool:

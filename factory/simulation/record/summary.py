@@ -57,6 +57,7 @@ class Summary:
     lead_seconds: float = 0.0
     no_need_seconds: float = 0.0
     needs_not_arrived: int = 0
+    unread: list[str] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -109,6 +110,7 @@ def summarise(
     commits: int,
     skills: int,
     log_sha256: str,
+    unread: list[str],
 ) -> Summary:
     """Works out a log's figures. `criteria_of` gives each need's tested criteria, and the log lacks the rest."""
     counts = Counter(type(event) for event in log)
@@ -134,6 +136,7 @@ def summarise(
         commits=commits,
         skills=skills,
         log_sha256=log_sha256,
+        unread=unread,
         outcome=end.outcome if end else "unfinished",
         reason=end.reason if end else "the run was cut short, or is still going",
         needs=len(criteria_of),
