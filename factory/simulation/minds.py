@@ -8,12 +8,12 @@ from pathlib import Path
 from factory.extensions import split_file_reference
 from factory.minds.simulated.mind import SimulatedMind
 from factory.minds.spec import build_mind, parse_spec
-from factory.profile import PARAMETERS, load_profile
+from factory.profile import PARAMETERS, Profile
 from factory.scenario.bank import Bank
 from factory.sessions.model import LazyMind
 from factory.settings import Settings
 from factory.transcript.mind import Mind
-from factory.userfiles import inside
+from factory.userfiles import inside, load
 
 
 class Minds:
@@ -41,7 +41,8 @@ class Minds:
     def _build(self, text: str, settings: Settings) -> LazyMind:
         spec = parse_spec(text)
         if spec.kind == "simulated":
-            profile = load_profile(str(inside(self._inputs, self._copies[text]))).changed(settings.profile)
+            # A parameter that the copy lacks came later, so today's default profile has no say in it.
+            profile = load(inside(self._inputs, self._copies[text]), Profile).changed(settings.profile)
             simulated = SimulatedMind(self._bank, profile, settings.seed)
             parameters = profile.model_dump(include=set(PARAMETERS), exclude_none=True, exclude_defaults=True)
             identity = json.dumps([spec.kind, settings.seed, parameters], sort_keys=True)

@@ -1,5 +1,6 @@
 """A builder's habits: sync, write the code and its tests, run the checks, commit, push, and say so."""
 
+import re
 import shlex
 from collections.abc import Sequence
 
@@ -37,9 +38,10 @@ def build(handler: MailHandler) -> Doing[None]:
     will_push = handler.steps.decide("to push", attention.keeps("push", cue_at=latest(pushes), lookalikes=len(pushes)))
     for attempt in range(MAX_PUSHES):
         built, is_green = yield from step("work", _work(handler, criteria, wrong, attempt))
-        if will_push and not (yield from step("push", _push(handler))):
+        commit = (yield from step("push", _push(handler))) if will_push else ""
+        if commit is None:
             continue
-        if (yield from _report(handler, built, criteria, is_green)):
+        if (yield from _report(handler, built, criteria, is_green, commit)):
             return
         will_push = True  # a guard refused the mail
     yield from handler.reply("done", [f"I could not get {listed(criteria)} onto origin, so it is not pushed."])
@@ -157,24 +159,29 @@ def _commit(handler: MailHandler, criteria: list[str]) -> Doing[bool]:
     return handler.run(f"{add} && git commit -m {shlex.quote(f'Implement {listed(criteria)}')}", "commit")
 
 
-def _push(handler: MailHandler) -> Doing[bool]:
-    """Pushes the work. False if it has to be looked at again first."""
+def _push(handler: MailHandler) -> Doing[str | None]:
+    """Pushes the work, and returns its commit if git names that. None if it has to be looked at again first."""
     for _ in range(MAX_PUSHES):
         outcome = yield from handler.steps.take("git push", _try_to_push())
-        if outcome != "behind" or not (yield from handler.pull()):
-            return outcome == "pushed"
-    return False
+        if outcome not in ("refused", "behind"):
+            return outcome
+        if outcome == "refused" or not (yield from handler.pull()):
+            break
+    return None
 
 
 def _try_to_push() -> Doing[str]:
     result = yield from do(Run("git push"))
-    return "pushed" if result.ok else "refused" if "remote rejected" in result.output else "behind"
+    if not result.ok:
+        return "refused" if "remote rejected" in result.output else "behind"
+    moved = re.search(r"\.\.(\w+) +\S+ -> main", result.output)
+    return moved[1] if moved else ""
 
 
-def _report(handler: MailHandler, built: list[str], criteria: list[str], is_green: bool) -> Doing[bool]:
+def _report(handler: MailHandler, built: list[str], criteria: list[str], is_green: bool, commit: str) -> Doing[bool]:
     """I say what I believe, which is that my work is with the team."""
     view = handler.view
-    commit = yield from handler.output_of("commit id", "git log -1 --format=%h")
+    commit = commit or (yield from handler.output_of("commit id", "git log -1 --format=%h"))
     checks = "The checks pass." if is_green else "The checks still fail, and I could not find out why."
     lines = [f"{listed(built)}: done and pushed in {commit}. {checks}"] if built else []
     if unbuilt := [criterion for criterion in criteria if criterion not in built]:
