@@ -55,6 +55,8 @@ class Tariff:
 
     name: str
     price: Price
+    # The model's largest context, or 0 if the list does not say.
+    window_tokens: int = 0
 
     @property
     def hour_write_factor(self) -> float:
@@ -91,7 +93,7 @@ def listed_tariff(model: str, provider: str = "") -> Tariff | None:
         found = calc_price(Usage(), model, provider_id=provider or None, genai_request_timestamp=noon)
     except (LookupError, ValueError):
         return None
-    return Tariff(found.model.id, _price_in(found.model_price))
+    return Tariff(found.model.id, _price_in(found.model_price), found.model.context_window or 0)
 
 
 def _price_in(listed: object) -> Price:

@@ -31,6 +31,7 @@ COMMANDS = {
     "recall": "look something up in a memory",
     "memory": "inspect, export, serve or correct a memory",
     "scenario": "write and check scenarios",
+    "calibrate": "say what your own sessions cost, and fit a profile to them",
     "probe": "measure a mind and write its profile",
     "serve-mind": "serve the simulated mind as an OpenAI-compatible model",
     "doctor": "say what this machine lacks and how to get it",

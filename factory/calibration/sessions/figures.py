@@ -41,7 +41,7 @@ class Figures:
     peak_context: Spread | None
     # From one call's context to the next, within a task.
     tokens_added: Spread | None
-    # Of the sessions whose counts are real.
+    # None where most of the counts are placeholders.
     output_tokens: Spread | None
     turn_seconds: Spread | None
     # By kind of call: look, edit, test, other (shell commands) and talk (other tools).
@@ -78,7 +78,7 @@ def figures_of(table: Table) -> Figures:
         first_context=spread_of(context[own & table.is_first]),
         peak_context=spread_of(peaks[peaks > 0]),
         tokens_added=spread_of((context - table.before(context))[own & table.goes_on & (turns.is_new_task == 0)]),
-        output_tokens=spread_of(turns.output[own & has_real_output(table)]),
+        output_tokens=spread_of(turns.output[own & table.has_real_output]) if table.counts_output else None,
         turn_seconds=spread_of(turns.seconds[own & (turns.seconds > 0)]),
         call_shares={kind: round(float(rows.sum() / own_calls), 4) for kind, rows in of_kind.items() if own_calls},
         output_characters={kind: spread_of(calls.returned[rows]) for kind, rows in of_kind.items()},
@@ -92,13 +92,6 @@ def spread_of(values: Column) -> Spread | None:
     if not len(values := values[~np.isnan(values)]):
         return None
     return Spread(len(values), *(round(float(x), 2) for x in (*np.quantile(values, [0.5, 0.9]), values.mean())))
-
-
-def has_real_output(table: Table) -> Column:
-    """Judged by session, since the real counts among many placeholders are those of untypical replies."""
-    session = table.turns.session.astype(int)
-    is_sound = np.bincount(session, table.has_placeholder) <= 0.05 * np.bincount(session)
-    return np.asarray(is_sound[session] & (table.context > 0))
 
 
 def _run_ups(table: Table) -> tuple[RunUp, RunUp]:

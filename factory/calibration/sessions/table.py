@@ -158,6 +158,18 @@ class Table:
         written = self.turns.said + self.turns.called
         return np.asarray((self.context > 0) & (self.turns.output * _MAX_CHARACTERS_PER_TOKEN < written))
 
+    @cached_property
+    def has_real_output(self) -> Column:
+        """Judged by session, since the real counts among many placeholders are those of untypical replies."""
+        session = self.turns.session.astype(int)
+        is_sound = np.bincount(session, self.has_placeholder) <= 0.05 * np.bincount(session)
+        return np.asarray(is_sound[session] & (self.context > 0))
+
+    @property
+    def counts_output(self) -> bool:
+        """Whether most turns have a real count of their output."""
+        return bool(self.has_real_output[self.is_own].sum() > (self.context[self.is_own] > 0).sum() / 2)
+
     def before(self, column: Column) -> Column:
         """A column's value at each turn's previous one. NaN where there is none."""
         previous = self.turns.previous.astype(int)

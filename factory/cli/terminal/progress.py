@@ -1,12 +1,13 @@
-"""One line on stderr that follows a run, when stderr is a terminal. It moves during a long command too."""
+"""One line on stderr that follows a run or the reading of files, when stderr is a terminal."""
 
 import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from factory.cli.terminal.narration import reply_in
 from factory.cli.terminal.output import inert
@@ -14,6 +15,9 @@ from factory.scenario.scenario import Scenario
 from factory.simulation.host import Host
 from factory.wording import clock, counted, duration, gist
 from factory.world.events import NeedDelivered, SessionEnded, Stamped, TurnEnded, TurnStarted
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 
 class _Progress:
@@ -51,18 +55,36 @@ def with_progress(host: Host) -> Iterator[Host]:
     if not sys.stderr.isatty():
         yield host
         return
-    from rich.console import Console
     from rich.live import Live
     from rich.text import Text
 
     progress = _Progress()
-    # rich would draw nothing where TERM is `dumb`, as in an editor's shell, though one line can be redrawn there.
-    console = Console(stderr=True, _environ={**os.environ, "TERM": "ansi"})
     with Live(
         get_renderable=lambda: Text(progress.line(), no_wrap=True, overflow="ellipsis"),
-        console=console,
+        console=_console(),
         transient=True,
         redirect_stdout=False,
         refresh_per_second=8,
     ):
         yield replace(host, on_start=progress.start, on_event=progress.notice)
+
+
+@contextmanager
+def reading_bar() -> Iterator[Callable[[int, int], None]]:
+    """Gives a function that is told the bytes that have been read, and how many there are."""
+    if not sys.stderr.isatty():
+        yield lambda _done, _total: None
+        return
+    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+
+    columns = "reading", BarColumn(), DownloadColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=_console(), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _console() -> "Console":
+    from rich.console import Console
+
+    # rich would draw nothing where TERM is `dumb`, as in an editor's shell, though one line can be redrawn there.
+    return Console(stderr=True, _environ={**os.environ, "TERM": "ansi"})
