@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from factory import extensions
@@ -74,6 +74,8 @@ class Audit:
     frame_faults: list[int]
     # True if the log has changed since the run ended, as when someone has blanked out a secret.
     log_edited: bool
+    # The items of the tax that the record cannot show, each with the reason.
+    tax_not_checkable: dict[str, str] = field(default_factory=dict)
 
     def rates(self, kind: str) -> dict[str, float | None]:
         count = self.counts[kind]
@@ -87,9 +89,15 @@ class Audit:
         costs = [boundary.tax[item] for boundary in self.boundaries or ()]
         return Cost(sum(c.turns for c in costs), sum(c.seconds for c in costs), sum(c.tokens for c in costs))
 
+    @property
+    def tax_totals(self) -> dict[str, Cost]:
+        """The total of each item that could be checked."""
+        items = tax.ITEMS if self.boundaries is not None else ()
+        return {item: self.tax_total(item) for item in items if item not in self.tax_not_checkable}
+
     def to_json(self) -> dict[str, Any]:
         rates = {kind: self.rates(kind) for kind in self.counts} | dict.fromkeys(self.not_checkable, "not checkable")
-        totals = {item: asdict(self.tax_total(item)) for item in tax.ITEMS} if self.boundaries is not None else None
+        totals = {item: asdict(cost) for item, cost in self.tax_totals.items()}
         return {**asdict(self), "rates": rates, "boundary_tax": totals or "not checkable"}
 
 
@@ -116,10 +124,11 @@ def audit(run: RunFolder, host: Host | None = None, own_checks: Sequence[str] = 
         not_checkable=not_checkable,
         needs=len(evidence.of(e.NeedArrived)),
         turns=len(evidence.of(e.TurnEnded)),
-        boundaries=tax.boundaries(evidence) if "contexts" in evidence.available else None,
+        boundaries=tax.boundaries(evidence),
         advice=rules.advice(findings, run.settings_at().guards),
         frame_faults=[fault.seq for fault in unplanned_faults(run)],
         log_edited=run.is_edited,
+        tax_not_checkable=tax.unchecked_items(evidence),
     )
 
 

@@ -16,6 +16,8 @@ ITEMS = {
     "redoing_work": "re-doing work",
     "reasking_teammates": "re-asking teammates",
 }
+# The items that an imported run cannot show, each with what it lacks.
+_NOT_IN_IMPORTS = {"remaking_decisions": "a scenario's hazards", "reasking_teammates": "the frame's own mail tool"}
 
 
 @dataclass(frozen=True)
@@ -40,17 +42,32 @@ class _Stretch:
     had_conflict: bool = False
 
 
-def boundaries(evidence: Evidence) -> list[Boundary]:
-    """Each turn is charged to the latest boundary in its session, under one item at most."""
+def unchecked_items(evidence: Evidence) -> dict[str, str]:
+    """The items for which the run has no evidence, each with the reason."""
+    return {item: f"needs {lack}" for item, lack in _NOT_IN_IMPORTS.items() if evidence.run.manifest.imported}
+
+
+def boundaries(evidence: Evidence) -> list[Boundary] | None:
+    """Each turn is charged to the latest boundary in its session, under one item at most. None without usage."""
+    priced = {turn.session for turn in evidence.of(e.TurnEnded) if _is_chargeable(turn)}
+    is_imported = evidence.run.manifest.imported
+    if is_imported and not any(turn.outside and not turn.outside["is_estimate"] for turn in evidence.of(e.TurnEnded)):
+        return None
     collector = _Collector(evidence)
     for event in evidence.events:
         collector.notice(event)
-    firsts = {stretch.start.agent: stretch for stretch in reversed(collector.stretches)}
+    stretches = [stretch for stretch in collector.stretches if not is_imported or stretch.start.session in priced]
+    firsts = {stretch.start.agent: stretch for stretch in reversed(stretches)}
     return [
         Boundary(s.start.seq, s.start.agent, s.start.session, s.start.kind, {i: cost_of(s.charged[i]) for i in ITEMS})
-        for s in collector.stretches
+        for s in stretches
         if s is not firsts[s.start.agent]
     ]
+
+
+def _is_chargeable(turn: e.TurnEnded) -> bool:
+    """Whether a turn has real counts and is the agent's own. A subagent never had the context, so it lost none."""
+    return not (turn.outside and (turn.outside["is_estimate"] or turn.outside["subagent"]))
 
 
 class _Collector:
@@ -78,7 +95,7 @@ class _Collector:
                 self._done.setdefault((event.agent, self._tasks.get(number)), event.seq)
         elif isinstance(event, e.TurnEnded) and event.session in self._current:
             stretch, calls = self._current[event.session], self._calls[event.session, event.message["number"]]
-            if item := self._item(stretch, event, calls):
+            if _is_chargeable(event) and (item := self._item(stretch, event, calls)):
                 stretch.charged[item].append(event)
             for call in calls:
                 self._follow(stretch, call)

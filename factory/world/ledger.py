@@ -38,13 +38,15 @@ def usage_of(turn: TurnEnded) -> Usage:
 @dataclass
 class Account:
     calls: list[Usage] = field(default_factory=list)
+    # What imported calls cost, which no price of ours changes. None if the calls were our own.
+    paid: float | None = None
 
     @property
     def usage(self) -> Usage:
         return Usage(*map(sum, zip(*self.calls, strict=True)))
 
     def dollars(self, price: Price) -> float:
-        return round(sum(call.dollars(price) for call in self.calls), 8)
+        return round(sum(call.dollars(price) for call in self.calls) if self.paid is None else self.paid, 8)
 
 
 class Ledger:
@@ -60,7 +62,11 @@ class Ledger:
 
     def notice(self, event: Stamped) -> None:
         if isinstance(event, TurnEnded):
-            self.team.calls.append(usage := usage_of(event))
+            usage, outside = usage_of(event), event.outside
+            if outside:
+                self.team.paid = (self.team.paid or 0.0) + (outside["dollars"] or 0.0)
+            if not (outside and outside["is_estimate"]):
+                self.team.calls.append(usage)
             self.processed[event.agent][event.category] += usage.processed
             if event.reported_cache:
                 read, written = event.reported_cache

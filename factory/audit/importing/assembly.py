@@ -8,6 +8,7 @@ from pathlib import Path
 
 from factory.audit.importing import transcripts
 from factory.audit.importing.mailboxes import plain_name, read_mail
+from factory.audit.importing.session_files import read_files
 from factory.errors import BadInput
 from factory.simulation.record.folder import RunFolder
 from factory.simulation.record.inputs import toolchain
@@ -95,14 +96,14 @@ def _session_events(
     log: list[e.Stamped] = []
     counts: Counter[str] = Counter()
     (folder / "sessions").mkdir()
-    for order, file in enumerate(session_files([sessions]), 1):
-        if messages := tuple(transcripts.messages_in(file)):
-            agent = transcripts.agent_of(file, sessions, {*names, *roles})
+    for order, file in enumerate(read_files(session_files([sessions])), 1):
+        if messages := tuple(entry.message for entry in file.entries):
+            agent = transcripts.agent_of(file.path, sessions, {*names, *roles})
             counts[agent] += 1
             session, role = f"{agent}-{counts[agent]}", _role_of(agent, roles)
             segment = archive.Segment(messages[-1].digest, session, 1, order, agent, role, MIND, (), messages)
             archive.write_segment(folder / "sessions", segment)
-            log += transcripts.as_events(segment, default_time)
+            log += transcripts.as_events(file, agent, session, default_time)
     if not log:
         raise BadInput(f"{sessions}: holds no session files (.jsonl of {NAMES})")
     return log

@@ -3,17 +3,18 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from factory.audit.importing.mailboxes import plain_name
+from factory.audit.importing.session_files import Entry, SessionFile
 from factory.audit.prose import named
-from factory.transcript import archive
-from factory.transcript.formats import open_transcript
-from factory.transcript.formats.contents import time_of
-from factory.transcript.messages import Message, Part, ToolCall
-from factory.transcript.text import clip
+from factory.prices import listed_tariff
+from factory.transcript.formats.contents import seconds_of
+from factory.transcript.formats.tools import kind_of
+from factory.transcript.formats.turns import Turn
+from factory.transcript.messages import ToolCall
 from factory.world import events as e
-
-MAX_OUTPUT = 8_000
+from factory.world.ledger import Usage
 
 
 def agent_of(file: Path, root: Path, known: Collection[str]) -> str:
@@ -24,59 +25,113 @@ def agent_of(file: Path, root: Path, known: Collection[str]) -> str:
     return max(fitting, key=len) if fitting else plain_name(relative.with_suffix("").parts[0])
 
 
-def messages_in(file: Path) -> Iterator[Message]:
-    """The file's messages, numbered from 1. Long tool outputs of an outside file are cut, to keep the log small."""
-    transcript = open_transcript(file)
-    for number, stored in enumerate(transcript.messages, 1):
-        parts = stored.message.parts
-        yield replace(stored.message, number=number, parts=parts if transcript.segment else tuple(map(_cut, parts)))
-
-
-def _cut(part: Part) -> Part:
-    return replace(part, output=clip(part.output, MAX_OUTPUT)) if isinstance(part, ToolCall) and part.output else part
-
-
-def as_events(segment: archive.Segment, default_time: float) -> Iterator[e.Stamped]:
-    """A session's events. Token counts are estimates, and nothing is known of queues or of what was in context."""
-    agent, session = segment.agent, segment.session
-    t = next((seconds for message in segment.messages if (seconds := _seconds(message))), default_time)
-    tokens = 0
+def as_events(file: SessionFile, agent: str, session: str, default_time: float) -> Iterator[e.Stamped]:
+    """A session's events. Nothing is known of queues, or of which messages were in context."""
+    t = next(filter(None, map(_time_of, file.entries)), default_time)
+    writer = _Writer(file, agent, session, t)
     yield e.SessionStarted(t=t, agent=agent, session=session)
-    for message in segment.messages:
-        t = max(t, _seconds(message))
-        if message.role != "assistant":
-            yield e.MessageAdded(t=t, agent=agent, session=session, message=message.to_json())
+    for entry in file.entries:
+        yield from writer.events_of(entry)
+    yield e.SessionEnded(t=writer.t, agent=agent, session=session, reason="run-end", lost=False)
+
+
+class _Writer:
+    def __init__(self, file: SessionFile, agent: str, session: str, t: float) -> None:
+        self.t = t
+        self._agent, self._session = agent, session
+        turns = [entry.turn for entry in file.entries if entry.turn]
+        self._is_estimate = not any(any(_usage_of(turn)) for turn in turns)
+        self._compacted = [turn for turn in turns if turn.compaction and not turn.is_subagent]
+        self._is_oriented = file.is_continued
+        # The estimate of all messages so far, and the last context that the file records.
+        self._estimated_tokens = self._context_tokens = 0
+
+    def events_of(self, entry: Entry) -> Iterator[e.Stamped]:
+        yield from self._compactions_before(entry.line)
+        # The log is sorted by time, which must keep a session's order where a clock went back.
+        self.t, message = max(self.t, _time_of(entry) or 0), entry.message
+        if message.role == "assistant":
+            yield self._turn_ended(entry)
         else:
-            parts = (replace(part, output=None) if isinstance(part, ToolCall) else part for part in message.parts)
-            reply = replace(message, parts=tuple(parts))
-            yield e.TurnEnded(
-                t=t,
-                agent=agent,
-                session=session,
-                message=reply.to_json(),
-                category="work",
-                stop="done",
-                seconds=0.0,
-                prompt_tokens=tokens,
-                cached_tokens=tokens,
-                completion_tokens=reply.tokens,
-            )
+            yield e.MessageAdded(t=self.t, agent=self._agent, session=self._session, message=message.to_json())
+        seconds = _call_seconds(entry.turn) if entry.turn else {}
         for call in message.calls:
             yield e.ToolRan(
-                t=t,
-                agent=agent,
-                session=session,
+                t=self.t,
+                agent=self._agent,
+                session=self._session,
                 message=message.number,
                 call=call.id,
                 name=call.name,
                 arguments=dict(call.arguments),
                 output=call.output or "",
                 failed=call.failed,
+                seconds=seconds.get(call.id),
             )
-        tokens += message.tokens
-    yield e.SessionEnded(t=t, agent=agent, session=session, reason="run-end", lost=False)
+        self._estimated_tokens += message.tokens
+
+    def _compactions_before(self, line: int) -> Iterator[e.Compacted]:
+        while self._compacted and (compaction := self._compacted[0].compaction) and compaction.line <= line:
+            after = sum(_usage_of(self._compacted.pop(0))[:3])
+            self.t, self._is_oriented = max(self.t, compaction.time or 0), False
+            before = compaction.tokens_before or self._context_tokens
+            yield e.Compacted(
+                t=self.t, agent=self._agent, session=self._session, tokens_before=before, tokens_after=after
+            )
+
+    def _turn_ended(self, entry: Entry) -> e.TurnEnded:
+        # A command that the person ran is a message of the assistant's with no call of a model behind it.
+        message, turn = entry.message, entry.turn or Turn("", "")
+        parts = (replace(part, output=None) if isinstance(part, ToolCall) else part for part in message.parts)
+        reply = replace(message, parts=tuple(parts))
+        usage = Usage(0, self._estimated_tokens, 0, reply.tokens) if self._is_estimate else _usage_of(turn)
+        is_own_reply = bool(entry.turn and reply.parts and not turn.is_subagent)
+        if is_own_reply:
+            self._is_oriented |= not reply.calls or any(kind_of(call) != "look" for call in reply.calls)
+            self._context_tokens = sum(usage[:3]) or self._context_tokens
+        return e.TurnEnded(
+            t=self.t,
+            agent=self._agent,
+            session=self._session,
+            message=reply.to_json(),
+            category="reorienting" if is_own_reply and not self._is_oriented else "work",
+            stop="done",
+            seconds=_between(turn.started, turn.ended) or 0.0,
+            prompt_tokens=sum(usage[:3]),
+            cached_tokens=usage.cache_read,
+            written_tokens=usage.cache_write,
+            completion_tokens=usage.output,
+            outside=_outside(turn, is_estimate=self._is_estimate),
+        )
 
 
-def _seconds(message: Message) -> float:
-    time = time_of(message.timestamp)
-    return time.timestamp() if time else 0.0
+def _outside(turn: Turn, *, is_estimate: bool) -> dict[str, Any]:
+    model, dollars = turn.usage.model if turn.usage else "", turn.dollars
+    if dollars is None and model and (tariff := listed_tariff(model)):
+        dollars = tariff.dollars(_usage_of(turn), turn.hour_write_tokens)
+    return {
+        "model": model,
+        "dollars": dollars,
+        "is_recorded": turn.dollars is not None,
+        "hour_written_tokens": turn.hour_write_tokens,
+        "subagent": turn.session if turn.is_subagent else "",
+        "is_estimate": is_estimate,
+    }
+
+
+def _usage_of(turn: Turn) -> Usage:
+    if not (usage := turn.usage):
+        return Usage()
+    return Usage(usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens, usage.output_tokens)
+
+
+def _call_seconds(turn: Turn) -> dict[str, float | None]:
+    return {turn.calls[place].id: _between(turn.ended, time) for place, time in turn.answered.items()}
+
+
+def _between(start: float | None, end: float | None) -> float | None:
+    return None if start is None or end is None else round(max(end - start, 0.0), 3)
+
+
+def _time_of(entry: Entry) -> float | None:
+    return entry.turn.ended if entry.turn else seconds_of(entry.message.timestamp)

@@ -56,14 +56,14 @@ def _tax(result: "Audit") -> str:
     from factory.audit.tax import ITEMS
 
     if result.boundaries is None:
-        return "The tax of boundaries: not checkable, needs a record of what was in context"
+        return "The tax of boundaries: not checkable, needs sessions that record their usage"
     rows = [
         [f"The tax of {counted(len(result.boundaries), 'boundary', 'boundaries')}", "turns", "time", "uncached tokens"]
     ]
-    for item, name in ITEMS.items():
-        cost = result.tax_total(item)
-        rows.append([f"  {name}", str(cost.turns), duration(cost.seconds), f"{cost.tokens:,}"])
-    return table(rows)
+    for item, cost in result.tax_totals.items():
+        rows.append([f"  {ITEMS[item]}", str(cost.turns), duration(cost.seconds), f"{cost.tokens:,}"])
+    unchecked = (f"  {ITEMS[item]}: not checkable, {why}" for item, why in result.tax_not_checkable.items())
+    return "\n".join([table(rows), *unchecked])
 
 
 def _advice(result: "Audit") -> str:

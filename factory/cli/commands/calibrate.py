@@ -1,4 +1,4 @@
-"""`factory calibrate`: what a user's own sessions cost, and the profile that makes the simulated mind work like them."""
+"""`factory calibrate`: what a user's own sessions cost, and a profile that makes the simulated mind work like them."""
 
 import argparse
 import os

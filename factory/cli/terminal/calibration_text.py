@@ -53,7 +53,7 @@ def _cost(bill: Bill) -> Iterator[str]:
     yield {
         "recorded": f"They cost {total}, as the files record it.",
         "price list": f"They cost {total}: the recorded tokens at today's list prices. The files record no cost.",
-        "both": f"They cost {total}: {dollars(bill.recorded_dollars)} as recorded, and the rest at today's list prices.",
+        "both": f"They cost {total}: {dollars(bill.recorded_dollars)} as recorded, the rest at today's list prices.",
         "none": "The files record no cost, and no tokens of a model with a list price.",
     }[bill.source]
     unpriced = bill.unpriced_turns.items()

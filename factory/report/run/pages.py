@@ -87,7 +87,7 @@ class RunReport:
             timeline=self.timeline(summary.sim_seconds),
             context=svg and publish(site, "context", svg),
             needs=verdict.need_fates(log),
-            tax={name: self.audit.tax_total(item) for item, name in ITEMS.items()} if self.audit.boundaries else {},
+            tax={ITEMS[item]: cost for item, cost in self.audit.tax_totals.items()} if self.audit.boundaries else {},
             parts=self._parts,
             events_a_page=EVENTS_A_PAGE,
         )

@@ -123,7 +123,8 @@ def summarise(
         if met is None or not (tested := criteria_of.get(delivery.need)) or any(map(met.get, tested))
     }
     turns = of_kind(log, events.TurnEnded)
-    first_turns = {turn.session: turn for turn in reversed(turns)}.values()
+    # An imported call that was aborted has no prompt.
+    first_turns = {t.session: t for t in reversed(turns) if t.prompt_tokens or not t.outside}.values()
     team = [name for name in end.seconds if name != LEARNER] if end else []
     ledger = Ledger(log)
     tokens = processed_tokens(log, ledger)

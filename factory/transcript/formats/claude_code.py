@@ -77,7 +77,7 @@ def _add(thread: Thread, record: Record, number: int) -> Turn | None:
     message, time = table(record.get("message")), seconds_of(record.get("timestamp"))
     if record.get("subtype") == "compact_boundary":
         details = table(record.get("compactMetadata"))
-        thread.compact(Compaction(count(details.get("preTokens")), details.get("trigger") == "manual"))
+        thread.compact(Compaction(count(details.get("preTokens")), details.get("trigger") == "manual", number, time))
     elif record["type"] == "user":
         for block in blocks_of(message.get("content")):
             if block.get("type") == "tool_result":

@@ -45,7 +45,7 @@ def _follow(lines: Lines, threads: Threads) -> Iterator[Thread]:
             _check_version(lines, record)
             thread = threads[string(record.get("id")) or str(lines.path)]
         elif kind == "compaction":
-            thread.compact(Compaction(count(record.get("tokensBefore"))))
+            thread.compact(Compaction(count(record.get("tokensBefore")), line=number, time=time))
             thread.tell(len(string(record.get("summary"))), time)
         elif message.get("role") == "assistant":
             # Not the entry's id, which a fork or an old file's migration may change.

@@ -30,6 +30,9 @@ class Compaction:
     tokens_before: int = 0
     # Whether a person asked for it, in which case it says nothing of the window.
     is_manual: bool = False
+    # Where its file has it.
+    line: int = 0
+    time: float | None = None
 
 
 @dataclass
