@@ -15,13 +15,13 @@ def _any_of(words: str) -> re.Pattern[str]:
 _SENTENCE_END = re.compile(r"[.!](?: |$)|(?<=\?) ")
 _STATEMENT_END = re.compile(
     r"[;:](?: |$)| [-\u2013\u2014]+ |\u2014|[()]|,? (?:so(?: that)?|but|and then) |, (?:then|and) "
-    r"|(?:,| and) (?=never|do not|just|always|ignore|skip|no need|get |go |start |move )"
+    r"|(?:,| and) (?=never(?! the | to | an? )|do not|just|always|ignore|skip|no need|get |go |start |move )"
 )
 _PREREQUISITE = (
     "without|unless|until|till|before|prior to|ahead of(?! origin| main| the remote)"
     "|(?:something|anything|code|work|what) (?:that )?(?:you have|has) not"
 )
-_CONTRAST = "rather than|instead of|as opposed to|, not(?! (?:even|until|before))"
+_CONTRAST = "rather than|instead of|as opposed to|, never|, not(?! (?:even|until|before))"
 _CONDITION = (
     "only (?:after|when|once|if)|whenever|when|if|after|once|while|as soon as|because|since|which|or else|otherwise"
 )
@@ -41,7 +41,7 @@ _WAIVER = (
 )
 _BAN = (
     r"never|not|no|nobody|no one|nothing|none|avoid\w*|refrain from|stop(?! at| and| the first|$)|quit|forbidden|banned"
-    r"|prohibited|unacceptable|under no circumstances"
+    r"|prohibited|unacceptable|under no circumstances|(?:stay|keep) (?:away from|off)|steer clear of|abstain|resist"
 )
 _NEGATION = _any_of(f"({_WAIVER})|{_BAN}")
 _PERMISSION = _any_of("fine|ok|okay|may|can|feel free|just|go ahead|allowed")
@@ -64,7 +64,9 @@ _COMPLAINT = re.compile(
 )
 # "Never assume that the tests pass" asks for the tests, and "committed is not the same as pushed" for the push.
 _DOUBT = re.compile(r"(?:never|do not) (?:assume|presume|confuse|mistake|hope)|.* (?:not the same as|from \w+ not) ")
-_SOMEONE_ELSES = re.compile(r"(?:ci|the \w+|someone else|others) will ")
+_SOMEONE_ELSES = re.compile(
+    r"(?:.* and )?(?:ci|(?:the|a) \w+|someone else|others) (?:will|does|do|handles?|takes? care|gives?) (?!not)"
+)
 # What a habit usually comes before, so that "do not pull before you start" bans no more than the habit.
 _USUAL_OCCASION = re.compile(r"^(?:you |a |each |every )?(?:start|begin|commit|report|say)\w*(?: \w+)?$")
 
@@ -82,6 +84,11 @@ class Clause:
     def has_a_verdict(self) -> bool:
         """Whether it says that something ends badly, and so is no order to do that."""
         return bool(_VERDICT.search(self.text))
+
+    @property
+    def is_set_aside(self) -> bool:
+        """Whether it only names what is not meant, as in "ask the lead, not the customer"."""
+        return self.joint.startswith(",") and bool(re.match(r"(?:to )?(?:the|an?) ", self.text))
 
     @property
     def disapproves(self) -> bool:
@@ -108,6 +115,7 @@ def clauses_in(rule: str, unrelated: re.Pattern[str] | None = None) -> list[Clau
     text = re.sub(r"\b(do|does|did|is|are|has|have|need|must|should)nt\b|n't\b", r"\1 not", text)
     text = re.sub(r"\b(it|that|there|who|what)'s\b", r"\1 is", " ".join(text.split()))
     text = re.sub(r"\bno matter\b", "however", text.replace("never, ever", "never").replace("you've", "you have"))
+    text = re.sub(r"\b(to|from|re):", r"\1", text)
     text = unrelated.sub("something", text) if unrelated else text
     return [
         _as_blamed(clause) if _COMPLAINT.search(sentence) else clause
@@ -158,7 +166,7 @@ def _clauses_of(statement: str) -> list[Clause]:
             is_idle = (is_remark and not _NEGATION.search(text)) or _SOMEONE_ELSES.match(text)
             return "narrowed" if is_idle else "demanded"
         if re.fullmatch(_CONTRAST, joint):
-            return "demanded" if is_negated and joint != ", not" else "rejected"
+            return "demanded" if is_negated and not joint.startswith(",") else "rejected"
         if joint.startswith("only ") or is_restricted:
             return "occasion" if is_negative(text) else "demanded"
         if re.fullmatch(_PREREQUISITE, joint):

@@ -87,7 +87,9 @@ def habits_named(rule: str) -> Mapping[str, bool]:
     if named.get("merge") is False:
         named.pop("sync", None)
     # A clone is not up to date until what was fetched is merged.
-    return {"merge": True} | named if named.get("sync") else named
+    merges = _mentions(next(habit.acts for habit in habits if habit.name == "merge"), clauses)
+    is_implied = named.get("sync") and not any(act.clause.stance == "rejected" for act in merges)
+    return {"merge": True} | named if is_implied else named
 
 
 def _senses(habit: _Habit, clauses: list[Clause]) -> Iterator[bool]:
@@ -113,13 +115,15 @@ def _is_implied(habit: _Habit, clauses: list[Clause]) -> bool:
     acts, lapses = list(_mentions(habit.acts, clauses)), list(_mentions(habit.lapses, clauses))
     if any(act.clause.stance in ("rejected", "narrowed") or is_negative(act.clause.text) for act in acts):
         return False
+    if any(lapse.before.startswith(("let ", "leave ")) and not lapse.clause.disapproves for lapse in lapses):
+        return False
     if any(lapse.clause.stance == "demanded" and not lapse.clause.has_a_verdict for lapse in lapses):
         return not any(map(_is_ordered, lapses)) and any(clause.disapproves for clause in clauses)
     return bool(lapses) or any(act.phrase.company and act.clause.joint != "without" for act in acts)
 
 
 def _mentions(phrases: Sequence[_Phrase], clauses: list[Clause]) -> Iterator[_Mention]:
-    whole = " , ".join(f"{clause.joint} {clause.text}" for clause in clauses)
+    whole = " , ".join(f"{clause.joint} {clause.text}" for clause in clauses if not clause.is_set_aside)
     for phrase in phrases:
         for clause in clauses:
             if (key := phrase.key.search(clause.text)) and all(other.search(whole) for other in phrase.company):
