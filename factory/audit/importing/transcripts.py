@@ -85,16 +85,17 @@ class _Writer:
         parts = (replace(part, output=None) if isinstance(part, ToolCall) else part for part in message.parts)
         reply = replace(message, parts=tuple(parts))
         usage = Usage(0, self._estimated_tokens, 0, reply.tokens) if self._is_estimate else _usage_of(turn)
-        is_own_reply = bool(entry.turn and reply.parts and not turn.is_subagent)
+        is_own_reply = bool(entry.turn and reply.parts and not _subagent_of(turn))
         if is_own_reply:
             self._is_oriented |= not reply.calls or any(kind_of(call) != "look" for call in reply.calls)
             self._context_tokens = sum(usage[:3]) or self._context_tokens
+        category = "reorienting" if is_own_reply and not self._is_oriented else "work"
         return e.TurnEnded(
             t=self.t,
             agent=self._agent,
             session=self._session,
             message=reply.to_json(),
-            category="reorienting" if is_own_reply and not self._is_oriented else "work",
+            category="compacting" if turn.is_summary else category,
             stop="done",
             seconds=_between(turn.started, turn.ended) or 0.0,
             prompt_tokens=sum(usage[:3]),
@@ -114,9 +115,14 @@ def _outside(turn: Turn, *, is_estimate: bool) -> dict[str, Any]:
         "dollars": dollars,
         "is_recorded": turn.dollars is not None,
         "hour_written_tokens": turn.hour_write_tokens,
-        "subagent": turn.session if turn.is_subagent else "",
+        "subagent": _subagent_of(turn),
         "is_estimate": is_estimate,
     }
+
+
+def _subagent_of(turn: Turn) -> str:
+    """The name of the side conversation that a turn is in. A summary is written in one too."""
+    return turn.thread if turn.is_subagent or turn.is_summary else ""
 
 
 def _usage_of(turn: Turn) -> Usage:

@@ -30,7 +30,7 @@ _REASONS_SHOWN = 5
 
 def read_sessions(paths: Iterable[Path | str], on_progress: OnProgress = lambda _done, _total: None) -> Table:
     """A file that was named and cannot be read is an error. One that was only found in a folder is listed."""
-    named = [Path(path) for path in paths]
+    named = [_run_if_archive(Path(path)) for path in paths]
     found = fullest_first(session_files(named, of_a_run=_LOG))
     reader, sizes = _Reader(), [file.stat().st_size for file in found]
     files, total = reader.files, sum(sizes)
@@ -48,6 +48,11 @@ def read_sessions(paths: Iterable[Path | str], on_progress: OnProgress = lambda 
         lack = f"{places}: no reply of a model was found; expected .jsonl files of {NAMES}"
         raise BadInput("\n".join([lack, *files.skipped[:_REASONS_SHOWN]]))
     return reader.table()
+
+
+def _run_if_archive(path: Path) -> Path:
+    """A run's `sessions` folder stands for the run, since only its log has their usage."""
+    return path.parent if path.name == "sessions" and _is_a_log(path.parent / _LOG) else path
 
 
 def _is_a_log(file: Path) -> bool:

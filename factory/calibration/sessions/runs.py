@@ -50,5 +50,8 @@ def _fill(turn: Turn, event: e.TurnEnded, price: Price) -> None:
         turn.usage, turn.dollars = Usage(event.seq, "", "", *usage), usage.dollars(price)
     elif not outside["is_estimate"]:
         turn.usage = Usage(event.seq, "", outside["model"], *usage)
-        turn.hour_write_tokens, turn.is_subagent = outside["hour_written_tokens"], bool(outside["subagent"])
+        turn.hour_write_tokens, turn.is_subagent = (
+            outside["hour_written_tokens"],
+            bool(outside["subagent"]) and not turn.is_summary,
+        )
         turn.dollars = outside["dollars"] if outside["is_recorded"] else None

@@ -32,6 +32,8 @@ _HARNESS_TAG = re.compile(
     r"<((?:command|local-command|bash)-[\w-]+|ide_\w+|system-reminder|task-notification|[\w-]+-hook)>.*?(?:</\1>|\Z)",
     re.DOTALL,
 )
+# Some releases keep the call that writes a compaction's summary, as a subagent whose id starts like this.
+_SUMMARISER = "acompact-"
 _HARNESS_NOTICE = ("[Request interrupted", "This session is being continued from", "Caveat: The messages below")
 
 
@@ -69,6 +71,8 @@ def _follow(lines: Lines, threads: Threads) -> Iterator[Thread]:
         thread = threads[name]
         if turn := _add(thread, record, number):
             turn.session, turn.is_subagent, turn.is_echo = name if is_subagent else session, is_subagent, is_echo
+            if is_subagent and name.startswith(_SUMMARISER):
+                turn.session, turn.is_subagent, turn.is_summary = string(record.get("sessionId")), False, True
         yield thread
 
 

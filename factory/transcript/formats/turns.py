@@ -47,7 +47,7 @@ class Turn:
     is_subagent: bool = False
     # A subagent's turn as its parent's file shows it in passing. Some of its turns are never shown there.
     is_echo: bool = False
-    # Whether it is the call that writes a compaction's summary. Only a run's log has those.
+    # Whether it is the call that writes a compaction's summary. Most session files leave those out.
     is_summary: bool = False
     lines: list[int] = field(default_factory=list)
     started: float | None = None
