@@ -18,6 +18,7 @@ MAX_CHARACTERS = 2_000
 _TAG = re.compile(r"(?i)[\[(] *habits? *[:=]([^\])]*)[\])]")
 # An order starts with its verb, or with one of these.
 _ORDER = re.compile(r"(?:(?:please|just|simply|always|so|and|then|feel free to|you (?:may|can|should)|it is \w+ to) )*")
+_NEGATIVE_RELATIVE = re.compile(r"\b(?:that|who|you) (?:\w+ ){0,2}not\b")
 _BEFORE_OWN_ACT = re.compile(r"(?:^|\b(?:and|then|to|must|should|shall|always|git) )$")
 
 
@@ -50,6 +51,11 @@ class _Mention:
     phrase: _Phrase
     before: str
     after: str
+
+    @property
+    def is_between_negations(self) -> bool:
+        """The second only narrows the first, as in "ignore mail that is not for you"."""
+        return is_negative(self.before) and bool(_NEGATIVE_RELATIVE.search(self.after))
 
 
 def habit_names() -> list[str]:
@@ -102,7 +108,7 @@ def _senses(habit: _Habit, clauses: list[Clause]) -> Iterator[bool]:
         elif lapse.clause.stance == "demanded" and _is_ordered(lapse) and not lapse.clause.has_a_verdict:
             yield False
     for act in _mentions(habit.acts, clauses):
-        if any(lapse.clause is act.clause for lapse in lapses):
+        if act.is_between_negations or any(lapse.clause is act.clause for lapse in lapses):
             continue
         if act.clause.stance == "demanded":
             yield True
@@ -114,6 +120,8 @@ def _is_implied(habit: _Habit, clauses: list[Clause]) -> bool:
     """Whether a rule that gives no plain order speaks well of the habit, or ill of a lapse."""
     acts, lapses = list(_mentions(habit.acts, clauses)), list(_mentions(habit.lapses, clauses))
     if any(act.clause.stance in ("rejected", "narrowed") or is_negative(act.clause.text) for act in acts):
+        return False
+    if any(act.is_between_negations for act in acts):
         return False
     if any(lapse.before.startswith(("let ", "leave ")) and not lapse.clause.disapproves for lapse in lapses):
         return False
