@@ -64,7 +64,8 @@ def fit(conditions: Sequence[Condition]) -> dict[str, Estimate]:
         if (condition.probe, condition.level) == ("push", 0):
             estimates["slip_rate"] = _marginal(condition.log_likelihood(1 - _CHANCES), 0, _CHANCES)
         elif condition.probe == "summary":
-            estimates["compaction_keeps"] = condition.rate
+            # The trial is of rules. It is the only evidence for the task's state too.
+            estimates["compaction_keeps"] = estimates["compaction_keeps_rules"] = condition.rate
     return estimates | _confusion([condition for condition in pushes if condition.level])
 
 

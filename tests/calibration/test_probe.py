@@ -8,7 +8,7 @@ from factory.calibration.fit import conditions_of
 from factory.calibration.trials import Count
 from factory.cli.main import main
 from factory.minds.openai.server import serving
-from factory.profile import load_profile
+from factory.profile import PARAMETERS, load_profile
 from factory.transcript.mind import Reply
 
 # Each is far from its default, so that echoing the default profile would fail.
@@ -19,6 +19,7 @@ KNOWN = {
     "distractor_confusion": 0.07,
     "rules_half_obeyed": 70,
     "compaction_keeps": 0.35,
+    "compaction_keeps_rules": 0.35,
     "thinking_tokens": 120,
 }
 
@@ -37,7 +38,7 @@ def test_probing_the_simulated_mind_recovers_its_parameters(tmp_path, capsys):
         assert low <= value <= high, name
         assert not low <= getattr(default, name) <= high, name
         assert getattr(written, name) == pytest.approx(found["parameters"][name]["value"], rel=1e-3)
-    assert found["unmeasured"] == ["coding_error_rate"]
+    assert set(found["unmeasured"]) == set(PARAMETERS) - set(KNOWN)
 
 
 def test_a_mind_that_never_reaches_a_decision_is_not_given_figures_for_it(tmp_path, capsys):
@@ -47,7 +48,7 @@ def test_a_mind_that_never_reaches_a_decision_is_not_given_figures_for_it(tmp_pa
 
     with serving(SimpleNamespace(respond=respond), "idle") as url:
         found = probe(capsys, f"openai:{url}", tmp_path / "idle.toml", "--trials", "2")
-    assert set(found["parameters"]) == {"compaction_keeps", "thinking_tokens"}
+    assert set(found["parameters"]) == {"compaction_keeps", "compaction_keeps_rules", "thinking_tokens"}
     assert load_profile(str(tmp_path / "idle.toml")).slip_rate == load_profile().slip_rate
 
 

@@ -40,9 +40,9 @@ def test_a_habit_that_nothing_calls_for_is_skipped_at_the_slip_rate(run, rate, p
     ("changes", "obeys"),
     [
         ({}, True),
-        ({"thinking_tokens": 6_000}, True),
+        ({"thinking_tokens": 9_000}, True),
         ({"recall_near": 0}, False),
-        ({"thinking_tokens": 6_000, "recall_drop_per_doubling": 1}, False),
+        ({"thinking_tokens": 9_000, "recall_drop_per_doubling": 1}, False),
         ({"rules_half_obeyed": 0.001}, False),
     ],
 )

@@ -1,7 +1,8 @@
 """The mind has to find the code, does not read again what it recalls, and so can be out of date."""
 
-from collections import Counter
-
+from factory.minds.simulated.actions import Edit, Result, Write
+from factory.minds.simulated.seen import SeenFiles
+from factory.simulation.record.manifest import LessonTable
 from factory.transcript.commands import only_looks
 from factory.transcript.messages import ToolCall
 from tests.support import FLAWLESS, events
@@ -35,13 +36,20 @@ def test_what_is_still_in_view_is_not_read_again_unless_it_is_forgotten(run):
     assert count("long-running") < count("long-running", recall_near=0.5)
 
 
-def test_a_long_session_edits_a_file_as_it_last_saw_it_and_the_tool_shows_that_up(run):
-    refused = Counter()
-    for shape in ("long-running", "per-mail"):
-        for seed in range(1, 4):
-            played = run("depot", shape=shape, seed=seed, learning="none", profile=PLAIN | {"varied_commands": 1})
-            refused[shape] += len(events(played, "tool", name="edit", failed=True))
-            assert played.summary.criteria_met == played.summary.criteria
-            if refused[shape]:
-                break
-    assert refused["long-running"] > refused["per-mail"]
+def test_a_long_session_judges_a_file_as_it_last_saw_it(run):
+    def verdicts(shape, *rules):
+        lessons = [LessonTable(rule=rule) for rule in rules]
+        played = run("chores", shape=shape, profile=PLAIN, learning="none", lessons=lessons, max_turns=300)
+        return {mail.status for mail in events(played, "mail", sender="validator")}
+
+    assert "fail" in verdicts("long-running", "No need to re-read files.")
+    assert verdicts("per-mail", "No need to re-read files.") == verdicts("long-running") == {"pass"}
+
+
+def test_a_copy_follows_the_minds_own_edits_until_one_is_refused():
+    seen = SeenFiles()
+    seen.take(Write("a.py", "one = 1"), Result("Done."), at=0)
+    seen.take(Edit("a.py", "1", "2"), Result("Done."), at=10)
+    assert seen.showing("a.py").excerpt.text == "one = 2"
+    seen.take(Edit("a.py", "2", "3"), Result("Error: the old text is not in a.py"), at=20)
+    assert seen.showing("a.py") is None
