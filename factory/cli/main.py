@@ -32,6 +32,7 @@ COMMANDS = {
     "memory": "inspect, export, serve or correct a memory",
     "scenario": "write and check scenarios",
     "calibrate": "say what your own sessions cost, and fit a profile to them",
+    "scorecard": "set the simulated mind's predictions beside published results",
     "probe": "measure a mind and write its profile",
     "serve-mind": "serve the simulated mind as an OpenAI-compatible model",
     "doctor": "say what this machine lacks and how to get it",

@@ -1,9 +1,6 @@
 """`factory experiment`: compare settings over many seeds, with intervals."""
 
 import argparse
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -34,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from factory.cli.terminal.experiment_text import cost_text, sections_of
+    from factory.cli.terminal.progress import runs_bar
     from factory.experiments.execute.estimating import estimate
     from factory.experiments.execute.running import Resources, run_plan
     from factory.experiments.plan.planning import Overrides, planned
@@ -54,22 +52,10 @@ def main(args: argparse.Namespace) -> int:
             else:
                 say(cost_text(cost))
             return 0
-        with _progress_bar() as on_progress:
+        with runs_bar() as on_progress:
             results = run_plan(plan, args.out, Resources(args.workers, args.scheduler, permissions, on_progress))
     if args.json:
         say_json(results.model_dump(mode="json"))
     else:
         say("\n\n".join([*sections_of(results), f"Everything is in {args.out}: experiment.json and results.csv."]))
     return 0
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int, int], None]]:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
-    columns = (BarColumn(), MofNCompleteColumn(), "runs, {task.fields[failed]} failed", TimeRemainingColumn())
-    console = Console(stderr=True, quiet=not sys.stderr.isatty())
-    with Progress(*columns, console=console, transient=True, disable=console.quiet, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=None, failed=0)
-        yield lambda done, total, failed: bar.update(task, completed=done, total=total, failed=failed)

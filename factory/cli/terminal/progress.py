@@ -1,4 +1,4 @@
-"""One line on stderr that follows a run or the reading of files, when stderr is a terminal."""
+"""One line on stderr that follows a run, an experiment or the reading of files, when stderr is a terminal."""
 
 import os
 import sys
@@ -81,6 +81,20 @@ def reading_bar() -> Iterator[Callable[[int, int], None]]:
     with Progress(*columns, console=_console(), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def runs_bar() -> Iterator[Callable[[int, int, int], None]]:
+    """Gives a function that is told the runs that are done, how many there are, and how many have failed."""
+    if not sys.stderr.isatty():
+        yield lambda _done, _total, _failed: None
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = BarColumn(), MofNCompleteColumn(), "runs, {task.fields[failed]} failed", TimeRemainingColumn()
+    with Progress(*columns, console=_console(), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=None, failed=0)
+        yield lambda done, total, failed: bar.update(task, completed=done, total=total, failed=failed)
 
 
 def _console() -> "Console":

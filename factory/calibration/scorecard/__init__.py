@@ -1,0 +1,1 @@
+"""The scorecard: what the simulated mind predicts, beside what has been published."""
