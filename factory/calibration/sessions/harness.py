@@ -83,7 +83,10 @@ def _longest_output(table: Table) -> dict[str, Estimate]:
 
 def _server(table: Table, model: Model, is_paid: bool, size: float, groups: Column) -> dict[str, Estimate]:
     if model.server in BUNDLED:
-        return {"server": Estimate(model.server, "measured", "the server of the runs")}
+        # None is a cache that never expires.
+        own = {name: "forever" if value is None else value for name, value in model.serving.items()}
+        figures = {"server": model.server, **own}
+        return {name: Estimate(value, "measured", "the setting of the runs") for name, value in figures.items()}
     is_hosted = is_paid and not model.server
     found = {"server": Estimate("hosted", "fitted", "the calls had a price")} if is_hosted else {}
     return found | _speeds(table, size, groups)

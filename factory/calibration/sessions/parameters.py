@@ -128,7 +128,8 @@ def _habits(table: Table, groups: Column) -> dict[str, Estimate]:
         for name, (hits, cases, what) in chances.items()
     }
 
-    is_case = table.is_own & (np.bincount(session, habits.edited_files) > 0)[session]
+    # A session that edited none of the files that it found came to review them, so none was beside its point.
+    is_case = table.is_own & (np.bincount(session, habits.stray_files < 0) > 0)[session]
     strays, edited = habits.stray_files * is_case, habits.edited_files * is_case
     if edited.sum() >= MIN_CASES and habits.reads[is_case].sum() >= MIN_CASES:
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from factory import servers
 from factory.calibration.sessions import runs
 from factory.calibration.sessions.habits import HabitCounter
 from factory.calibration.sessions.table import CALL_KINDS, Calls, Column, Files, Habits, Model, Table, Turns
@@ -45,8 +46,9 @@ def read_sessions(paths: Iterable[Path | str], on_progress: OnProgress = lambda 
         on_progress(files.bytes, total)
     if not reader.turns:
         places = ", ".join(map(str, named[:_REASONS_SHOWN]))
-        lack = f"{places}: no reply of a model was found; expected .jsonl files of {NAMES}"
-        raise BadInput("\n".join([lack, *files.skipped[:_REASONS_SHOWN]]))
+        cause = "no reply of a model was found" if total else "empty" if found else "no .jsonl file was found"
+        lack = f"{places}: {cause}; expected the sessions of {NAMES}"
+        raise BadInput("\n".join([lack, *(files.skipped + files.skipped_lines)[:_REASONS_SHOWN]]))
     return reader.table()
 
 
@@ -93,8 +95,7 @@ class _Reader:
             if transcript.segment:
                 raise BadInput(f"{file}: a run's archive holds no usage; give the run's own folder")
             self._take(transcript.turns, None)
-            if lines := transcript.unreadable():
-                self.files.unreadable_lines[str(file)] = lines
+            self.files.skipped_lines += transcript.damage()
         self.files.read += 1
 
     def table(self) -> Table:
@@ -114,6 +115,9 @@ class _Reader:
                 context.compaction, context.told, context.habits = turn.compaction, 0, HabitCounter()
             context.told += turn.told_characters
             habits, tokens = context.habits.count(turn.calls, kinds), (turn.usage or _NO_USAGE).context_tokens
+            if turn.has_rule_on_checks:
+                # The rule decides then, and a commit says nothing of how often the agent slips.
+                habits = habits._replace(commits=0, untested_commits=0)
 
             rows, count = self._echoes if turn.is_echo else self._rows, len(self._rows) + len(self._echoes)
             if (row := rows.setdefault(hash(turn.id), count)) == count:
@@ -173,7 +177,9 @@ class _Reader:
 
     def _model_of_run(self, run: RunFolder) -> int:
         settings = run.settings_at()
-        model = Model(settings.price_model, Tariff(settings.price_model, settings.price), settings.server)
+        bundled = servers.figures_of(settings.server) if settings.server in servers.BUNDLED else {}
+        serving = {name: getattr(settings, name) for name in bundled if getattr(settings, name) != bundled[name]}
+        model = Model(settings.price_model, Tariff(settings.price_model, settings.price), settings.server, serving)
         self._models += [model] * (model not in self._models)
         return self._models.index(model)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from factory.english.habits import habits_named
 from factory.prices import Price
 from factory.simulation.record.folder import RunFolder
 from factory.transcript.formats.turns import Compaction, Thread, Threads, Turn, Usage
-from factory.transcript.messages import Message
+from factory.transcript.messages import ContextRef, Message
+from factory.transcript.prompts import rules_in
 from factory.transcript.text import digest
 from factory.world import events as e
 from factory.world.ledger import usage_of
@@ -23,23 +25,34 @@ def _follow(run: RunFolder, threads: Threads) -> Iterator[Thread]:
     family = run.manifest.parent or own
     # An imported session may hold its subagents' turns, and a tool's output belongs to the latest turn.
     latest: dict[str, Thread] = {}
+    ruled: set[str] = set()
     for event in read_events(run.log_path, is_intact=run.stored_result.get("log_sha256") == own):
         if not isinstance(event, e.InSession):
             continue
         thread = threads[f"{own} {event.session}"]
-        if isinstance(event, e.MessageAdded) and event.message["role"] == "user":
-            thread.tell(len(Message.from_json(event.message).text), event.t)
+        if isinstance(event, e.MessageAdded) and event.message["role"] in ("system", "user"):
+            message = Message.from_json(event.message)
+            if message.role == "user":
+                thread.tell(len(message.text), event.t)
+            if _has_rule_on_checks(message):
+                ruled.add(event.session)
         elif isinstance(event, e.Compacted):
             thread.compact(Compaction(event.tokens_before))
         elif isinstance(event, e.TurnEnded):
             subagent = event.outside["subagent"] if event.outside else ""
             thread = latest[event.session] = threads[f"{own} {subagent}"] if subagent else thread
             turn_id = digest(family, event.seq, event.t, event.prompt_tokens, event.message)
-            _fill(thread.reply(turn_id, event.seq, event.t), event, price)
+            _fill(turn := thread.reply(turn_id, event.seq, event.t), event, price)
+            turn.has_rule_on_checks = event.session in ruled
         elif isinstance(event, e.ToolRan):
             thread = latest.get(event.session, thread)
             thread.answer(event.call, event.output, None if event.seconds is None else event.t + event.seconds)
         yield thread
+
+
+def _has_rule_on_checks(message: Message) -> bool:
+    memories = (part.text for part in message.parts if isinstance(part, ContextRef) and part.kind == "memory")
+    return any("run-checks" in habits_named(rule) for text in memories for rule in rules_in(text))
 
 
 def _fill(turn: Turn, event: e.TurnEnded, price: Price) -> None:

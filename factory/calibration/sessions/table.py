@@ -89,6 +89,8 @@ class Model:
     tariff: Tariff | None
     # The server of the run that it comes from, if any.
     server: str = ""
+    # The figures in which that run departed from its bundled server.
+    serving: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -97,9 +99,9 @@ class Files:
 
     read: int = 0
     bytes: int = 0
-    # Each with the reason.
+    # Whole files, and lines of those that were read. Each is a place with the reason.
     skipped: list[str] = field(default_factory=list)
-    unreadable_lines: dict[str, int] = field(default_factory=dict)
+    skipped_lines: list[str] = field(default_factory=list)
     repeated_turns: int = 0
     # The minds of the runs among them, each with its number of runs.
     minds: Counter[str] = field(default_factory=Counter)

@@ -26,7 +26,7 @@ def findings(result: Calibration, out: Path) -> str:
 
 def _read(result: Calibration) -> Iterator[str]:
     files, figures = result.files, result.measured.figures
-    size = f"{files.bytes / 1e6:,.1f} MB"
+    size = f"{files.bytes / 1e6:,.1f} MB" if files.bytes >= 1e5 else f"{files.bytes / 1e3:.1f} kB"
     counts = f"{counted(figures.sessions, 'session')}, {counted(figures.turns, 'turn')}"
     yield f"Read {counted(files.read, 'file')} ({size}): {counts}, {counted(figures.compactions, 'compaction')}."
     if files.minds:
@@ -38,8 +38,7 @@ def _read(result: Calibration) -> Iterator[str]:
     if files.repeated_turns:
         yield f"Left out {counted(files.repeated_turns, 'copy', 'copies')} of turns that were already counted."
     yield from _some([f"Skipped {reason}" for reason in files.skipped])
-    lines = files.unreadable_lines.items()
-    yield from _some([f"Skipped {counted(count, 'line')} of {file}: not a JSON object" for file, count in lines])
+    yield from _some([f"Skipped {reason}" for reason in files.skipped_lines])
 
 
 def _some(lines: list[str]) -> Iterator[str]:
@@ -107,7 +106,7 @@ def _profile(result: Calibration, out: Path) -> Iterator[str]:
 
 
 def _value(value: object) -> str:
-    return f"{value:,}" if isinstance(value, int | float) else str(value)
+    return f"{value:,}" if type(value) in (int, float) else str(value).lower()
 
 
 def _interval(estimate: Estimate) -> str:

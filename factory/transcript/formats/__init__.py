@@ -30,8 +30,8 @@ def open_transcript(path: Path, on_read: Callable[[int], None] | None = None) ->
                 return transcript
         is_empty = is_empty and record.get("type") in claude_code.BOOKKEEPING
     if is_empty and not lines.unreadable:
-        return Transcript(SessionId(lines.name, ""), ())
-    raise BadInput(f"{path}: not a session: expected the JSON lines of {NAMES}")
+        return Transcript(SessionId(lines.name, ""), (), damage=lines.damage)
+    raise BadInput("\n".join([f"{path}: not a session: expected the JSON lines of {NAMES}", *lines.damage()]))
 
 
 def session_files(paths: Iterable[Path], of_a_run: str = "sessions/*.jsonl") -> list[Path]:

@@ -25,7 +25,10 @@ from factory.transcript.text import digest
 
 NAME = "Claude Code"
 # A file that has only lines of these types is a session in which nothing has been said yet.
-BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation")
+BOOKKEEPING = (
+    *("summary", "file-history-snapshot", "queue-operation", "last-prompt", "tools-used", "call-started", "cost-state"),
+    *("api-request", "api-request-route", "api-request-shape", "api-request-blob", "atis-latch"),
+)
 
 _TOKEN_KEYS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
 _HARNESS_TAG = re.compile(

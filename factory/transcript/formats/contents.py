@@ -42,6 +42,8 @@ class Transcript:
     earlier: Iterable[StoredMessage] = ()
     # How many lines were skipped, once the messages or the turns have been read.
     unreadable: Callable[[], int] = lambda: 0
+    # Where they are, with a last line that is cut short, once the turns have been read.
+    damage: Callable[[], list[str]] = list
 
     @property
     def usage(self) -> Iterable[Usage]:

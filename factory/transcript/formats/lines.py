@@ -9,12 +9,16 @@ from typing import Any
 from factory.errors import BadInput
 from factory.transcript.messages import Part, Text, ToolCall
 from factory.transcript.text import one_line
+from factory.wording import counted
 
 MAX_LINE = 48 * 1024 * 1024
 # No call has more tokens than this, or costs more dollars, so a larger figure is damage.
 MAX_FIGURE = 10**8
 
 Record = dict[str, Any]
+
+# `json.loads` would build a lenient decoder anew for each line.
+_decode = json.JSONDecoder(strict=False).decode
 
 
 class Lines:
@@ -27,9 +31,17 @@ class Lines:
         self.name = one_line(path.stem)
         self.folder = path.parent.name
         self.unreadable = 0
+        # The first line that is no record, and a half-written last one. 0 if there is none.
+        self._bad_line = self._cut_line = 0
+
+    def damage(self) -> list[str]:
+        """Where lines were skipped and why, once the records have been read."""
+        more = f", nor {counted(self.unreadable - 1, 'later line')}" if self.unreadable > 1 else ""
+        reasons = (self._bad_line, f"not a JSON object{more}"), (self._cut_line, "the last line is cut short")
+        return [f"{self.path}:{number}: {reason}" for number, reason in reasons if number]
 
     def __iter__(self) -> Iterator[tuple[int, Record]]:
-        self.unreadable = 0
+        self.unreadable = self._bad_line = self._cut_line = 0
         try:
             with self.path.open("rb") as raw:
                 yield from self._records(raw)
@@ -47,13 +59,16 @@ class Lines:
             if line.isspace():
                 continue
             try:
-                record = json.loads(line, strict=False)
+                record = _decode(line)
             except (ValueError, RecursionError):
                 record = None
             if isinstance(record, dict):
                 yield number, record
             elif line.endswith("\n") or not line.lstrip().startswith("{"):
                 self.unreadable += 1
+                self._bad_line = self._bad_line or number
+            else:
+                self._cut_line = number
 
 
 def blocks_of(content: object) -> list[Record]:
@@ -76,7 +91,8 @@ def table(value: object) -> Record:
 
 
 def count(value: object) -> int:
-    return value if type(value) is int and 0 < value < MAX_FIGURE else 0
+    """A recorded count, which some writers give as `12.0`, or 0."""
+    return int(value) if (type(value) is int or type(value) is float) and 0 < value < MAX_FIGURE else 0
 
 
 def amount(value: object) -> float | None:

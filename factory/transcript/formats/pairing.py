@@ -67,6 +67,7 @@ def transcript_of(
         _paired(stream),
         threads.turns(follow(again, threads)),
         unreadable=lambda: max(lines.unreadable, again.unreadable),
+        damage=again.damage,
     )
 
 

@@ -68,6 +68,8 @@ class Turn:
     answered: dict[int, float] = field(default_factory=dict)
     # Whether a result held an image, whose tokens no count of characters explains.
     saw_image: bool = False
+    # Whether a rule in its context says to run the checks, or not to. Only a run's log shows the rules.
+    has_rule_on_checks: bool = False
 
 
 @dataclass
