@@ -7,7 +7,7 @@ from factory.cli.terminal.output import table
 from factory.errors import unknown
 
 QUICK = ("runs", "turn_overhead", "scale", "audit_accuracy", "from_git", "locomo", "report")
-SLOW = ("thousand", "learner_scale", "real_model", "serving", "invariants", "experiment", "real_project")
+SLOW = ("thousand", "learner_scale", "real_model", "serving", "invariants", "experiment", "real_project", "calibrate")
 
 
 def main(names: list[str]) -> None:
