@@ -86,6 +86,8 @@ def test_a_team_arrives_at_the_real_code_without_ever_seeing_the_future(converte
     arrived_at = git(played.path / "origin.git", "ls-tree", "main").splitlines()
     assert [line for line in arrived_at if ".factory" not in line] == git(history, "ls-tree", "main").splitlines()
     assert "add" not in git(played.path / "origin.git", "show", played.events[0].origin)
+    commands = [tool.arguments["command"] for tool in events(played, "tool", name="bash") if "builder" in tool.agent]
+    assert any(command.startswith("git grep") for command in commands)
 
 
 def test_a_test_that_was_broken_all_along_neither_turns_the_checks_red_nor_hides_a_new_failure(converted, run):

@@ -6,7 +6,7 @@ from factory.cli.terminal.figures import print_run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("scenario", help="hub, chores, long-haul or a folder")
+    parser.add_argument("scenario", help="hub, depot, chores, long-haul, greeter or a folder")
     options.add_settings(parser)
     parser.add_argument("--out", type=Path, metavar="DIR", help="a new folder; by default one under runs/")
     options.add_host(parser, stored=False)
