@@ -17,6 +17,9 @@ from factory.world.shell.shell import MAX_OUTPUT_BYTES, ROOT, Shell
 
 # Stands for the working folder in an output, so that one agent's result serves another.
 HERE = "\0here\0"
+# The interpreter's cache of compiled files never sees what a fork uses, so it would drop the unchanged ones first.
+# They are named again after this many others.
+RENEW_AFTER_SOURCES = 128
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class WarmPython:
         self._output = home / "output"
         self._scope = Scope(home.parent, home, home)
         self._preloaded: set[str] = set()
+        self._sources_since_renewal = 0
         program = Path(__file__).with_name("zygote.py").read_text(encoding="utf-8")
         self._process = subprocess.Popen(
             self._shell.command_line(["python3", "-c", program], self._scope),
@@ -64,7 +68,7 @@ class WarmPython:
             request = {
                 "arguments": arguments,
                 "seconds": self._shell.settings().command_timeout_seconds,
-                "new_sources": [path for path in changes.written if path.endswith(".py")],
+                "sources": self._to_compile(files, changes),
             }
             print(json.dumps(request), file=self._process.stdin, flush=True)
             exit_code = int(self._process.stdout.readline())
@@ -81,6 +85,14 @@ class WarmPython:
             pass
         self._shell.close()
         self._scratch.cleanup()
+
+    def _to_compile(self, files: Snapshot, changes: Changes) -> list[str]:
+        sources = [path for path in changes.written if path.endswith(".py")]
+        self._sources_since_renewal += len(sources)
+        if self._sources_since_renewal < RENEW_AFTER_SOURCES:
+            return sources
+        self._sources_since_renewal = 0
+        return [path for path in files if path.endswith(".py")]
 
     def _take_output(self) -> str | None:
         file = self._output

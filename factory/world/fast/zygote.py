@@ -27,6 +27,8 @@ PRELOADED = (
     "csv",
     "decimal",
     "locale",
+    "encodings.unicode_escape",
+    "__future__",
 )
 
 
@@ -38,11 +40,13 @@ def serve() -> None:
     vars(importing)["compile"] = compile_once
     for name in PRELOADED:
         __import__(name)
+    rehearse()
+    gc.collect()
     gc.freeze()
     print(json.dumps(sorted({name.partition(".")[0] for name in sys.modules})), flush=True)
     for line in sys.stdin:
         request = json.loads(line)
-        for path in request["new_sources"]:
+        for path in request["sources"]:
             compile_ahead(os.path.abspath(f"work/{path}"))
         if (child := os.fork()) == 0:
             become(request["arguments"], request["seconds"])
@@ -50,6 +54,17 @@ def serve() -> None:
         with suppress(OSError):
             os.killpg(child, signal.SIGKILL)
         print(exit_code, flush=True)
+
+
+def rehearse() -> None:
+    """Runs two tests of its own, so that no child has to compile the patterns that unittest and argparse use."""
+    import unittest
+
+    cases = {"test_passes": lambda test: None, "test_fails": lambda test: test.assertEqual("a", "b")}
+    module = types.ModuleType("rehearsal")
+    vars(module)["Tests"] = type("Tests", (unittest.TestCase,), cases)
+    for names in ([], ["Tests"]):
+        unittest.main(module, argv=["rehearsal", *names], testLoader=unittest.TestLoader(), exit=False)
 
 
 def compile_ahead(path: str) -> None:
@@ -76,7 +91,7 @@ def become(arguments: list[str], seconds: float) -> None:
                 main.__file__ = script = os.path.abspath(arguments[0])
                 sys.argv, sys.path[0] = arguments, os.path.dirname(script)
                 with open(script, "rb") as file:
-                    code = compile(file.read(), script, "exec")
+                    code = compile_once(file.read(), script, "exec", dont_inherit=True, optimize=-1)
                 try:
                     exec(code, vars(main))
                 finally:

@@ -27,6 +27,8 @@ class Clone(AgentClone):
     # Versions of the working files: the one that the index holds whole, and the last that was found plain.
     added_version: int = -1
     _plain_version: int = -1
+    # The index's file, and the paths that it lists.
+    _listing: tuple[bytes, tuple[str, ...]] | None = None
 
     @property
     def repository(self) -> pygit2.Repository:
@@ -61,6 +63,22 @@ class Clone(AgentClone):
         index: pygit2.Index = self.repository.index
         index.read(False)  # only if git has written it since
         return index
+
+    def tracked(self) -> tuple[str, ...]:
+        """The paths in the index. Listing them costs a hundred times as much as reading its file."""
+        try:
+            stored = (self.reader.files.folder / ".git/index").read_bytes()
+        except FileNotFoundError:
+            raise Unusual from None
+        if self._listing is None or self._listing[0] != stored:
+            index = self.index()
+            if index.conflicts:
+                raise Unusual
+            paths = tuple(entry.path for entry in index)
+            for path in paths:
+                check_path(path)
+            self._listing = stored, paths
+        return self._listing[1]
 
     def plain_files(self) -> Snapshot:
         """The working files, unless one of them calls for git's own judgement."""

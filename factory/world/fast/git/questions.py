@@ -37,7 +37,7 @@ def remote_branches_with(clone: Clone, short_id: str) -> str:
 
 
 def tracked_files(clone: Clone) -> str:
-    return "".join(f"{path}\n" for path in _tracked(clone))
+    return "".join(f"{path}\n" for path in clone.tracked())
 
 
 def short_status(clone: Clone) -> str:
@@ -73,11 +73,12 @@ def search(clone: Clone, flags: str, word: str) -> Outcome:
 def _lines_with(clone: Clone, words: list[str]) -> Iterator[tuple[str, list[tuple[int, str]]]]:
     """For each file that has one of the words in any letter case, those lines with their numbers."""
     files = clone.plain_files()
-    for path in _tracked(clone):
+    for path in clone.tracked():
         text, lower = _as_text(files[path].content or b"" if path in files else b"")
-        if any(word in lower for word in words):
-            lines = enumerate(zip(text.split("\n"), lower.split("\n"), strict=True), 1)
-            yield path, [(number, line) for number, (line, low) in lines if any(map(low.__contains__, words))]
+        if present := [word for word in words if word in lower]:
+            lines, lowered = text.split("\n"), lower.split("\n")
+            numbers = {number for word in present for number, line in enumerate(lowered, 1) if word in line}
+            yield path, [(number, lines[number - 1]) for number in sorted(numbers)]
 
 
 @lru_cache(maxsize=512)
@@ -90,13 +91,3 @@ def _as_text(content: bytes) -> tuple[str, str]:
 
 def _as_grep(lines: list[str]) -> Outcome:
     return Outcome(0 if lines else 1, "".join(f"{line}\n" for line in lines))
-
-
-def _tracked(clone: Clone) -> list[str]:
-    index = clone.index()
-    if index.conflicts:
-        raise Unusual
-    paths = [entry.path for entry in index]
-    for path in paths:
-        check_path(path)
-    return paths
