@@ -71,6 +71,12 @@ def test_speeds_and_the_size_of_a_token_are_found_in_times_and_counts(written, t
     assert result.unit == "sessions"
 
 
+def test_stretches_that_agree_by_luck_do_not_make_an_interval_narrow(tmp_path):
+    calls = [Call(write=1_000, output=output) for output in (100, 900) * 20]
+    low, high = calibrated(pi(tmp_path / "day.jsonl", calls)).parameters["thinking_tokens"].ci95
+    assert high - low == approx(2 * 1.96 * 400 / len(calls) ** 0.5, rel=0.25)
+
+
 def test_ways_of_reading_are_counted_over_the_files_that_a_search_named(tmp_path):
     paths = [f"src/m{n}.py" for n in range(40)]
     calls = [Call(tool="Grep", arguments={"pattern": "total"}, returned="\n".join(paths))]

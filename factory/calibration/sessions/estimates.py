@@ -12,6 +12,7 @@ RESAMPLES = 200
 # With fewer sessions than this, stretches of turns are resampled in their place.
 MIN_SESSIONS = 5
 _STRETCH_TURNS = 20
+_FEW_GROUPS = 10
 # Beyond this many rows the resampling takes a sample of them, which can only widen an interval.
 _MAX_ROWS = 20_000
 
@@ -36,15 +37,18 @@ def resamples_sessions(table: Table) -> bool:
 
 
 def interval(statistic: Callable[[Column], float], rows: Column, groups: Column) -> tuple[float, float] | None:
-    """`statistic` is given rows, with repeats. One group gives no interval."""
-    value, random = statistic(rows), np.random.default_rng(0)
+    """`statistic` is given rows, with repeats. One row gives no interval."""
+    if len(rows) < 2:
+        return None
+    ends, random = [statistic(rows)], np.random.default_rng(0)
     rows = random.choice(rows, _MAX_ROWS, replace=False) if len(rows) > _MAX_ROWS else rows
     names, group = np.unique(groups[rows], return_inverse=True)
-    if len(names) < 2:
-        return None
-    draws = random.multinomial(len(names), np.full(len(names), 1 / len(names)), RESAMPLES)
-    low, high = np.quantile([statistic(np.repeat(rows, counts[group])) for counts in draws], [0.025, 0.975])
-    return min(float(low), value), max(float(high), value)
+    # A few groups can agree by luck, so their interval is never narrower than that of single rows.
+    for unit in [group, np.arange(len(rows))] if len(names) < _FEW_GROUPS else [group]:
+        units = unit.max() + 1
+        draws = (np.bincount(random.integers(units, size=units), minlength=units) for _ in range(RESAMPLES))
+        ends += np.quantile([statistic(np.repeat(rows, counts[unit])) for counts in draws], [0.025, 0.975]).tolist()
+    return min(ends), max(ends)
 
 
 def line_through(target: Column, terms: Column, rows: Column) -> Column:
