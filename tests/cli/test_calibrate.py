@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from factory.cli.main import main
-from tests.calibration.sessions import DAY, DAY_DOLLARS, READ, WRITE, claude_code, pi
+from tests.calibration.sessions import DAY, DAY_DOLLARS, READ, WRITE, Call, claude_code, pi
 from tests.learner.sessions import jsonl
 from tests.support import COMMAND, factory
 
@@ -64,6 +64,14 @@ def test_a_lifetime_is_priced_beside_the_usual_ones_and_price_lists_in_place_of_
     assert list(repriced["cache_seconds"]) == ["0", "60", "300", "3600"]
     assert repriced["cache_seconds"]["60"] == approx(DAY_DOLLARS + 10_100 * (WRITE - READ) / 1e6)
     assert repriced["prices"] == {"0, 0, 0, 1000": 0.5, "anthropic:claude-sonnet-4-5": approx(DAY_DOLLARS)}
+
+
+@pytest.mark.parametrize("is_told", [True, False])
+def test_misses_are_put_down_to_new_messages_only_if_they_come_with_them(is_told, day, calibrate):
+    lines = pi(day, [Call(write=10_000 + 100 * turn) for turn in range(5)]).read_text().splitlines(keepends=True)
+    message = lines[1] * is_told
+    day.write_text("".join(line + message * ("toolResult" in line) for line in lines))
+    assert ("4 of the other misses came with a new message" in calibrate(day)) == is_told
 
 
 def test_a_terminal_shows_a_bar_while_files_are_read(day):

@@ -40,6 +40,8 @@ class Bill:
     subagent_dollars: float
     usage: dict[str, int]
     parts: dict[str, Part]
+    # Those of the other misses that came with a new message. Many of them point to a harness that rewrites its prompt.
+    other_misses_at_messages: int
     # The turns that are in no cost: by model those without a price, and those without usage.
     unpriced_turns: dict[str, int]
     turns_without_usage: int
@@ -107,6 +109,7 @@ def bill_of(table: Table, cache: Cache, rates: Rates) -> Bill:
         subagent_dollars=round(float(paid[turns.is_subagent > 0].sum()), 8),
         usage={kind: int(getattr(turns, kind).sum()) for kind in KINDS},
         parts=_parts(table, cache, rates, paid),
+        other_misses_at_messages=int((cache.missed * ~cache.is_lost_in(table.pause_seconds) * turns.told > 0).sum()),
         unpriced_turns={model.name: int(count) for model, count in zip(table.models, unpriced, strict=False) if count},
         turns_without_usage=int((~has_usage).sum()),
         unrecorded=_unrecorded(table, rates),

@@ -13,6 +13,7 @@ from factory.cli.terminal.output import table
 from factory.wording import compact, counted, dollars, gist
 
 _LISTED = 5
+_FEW_MISSES = 2
 _UNRECORDED = {
     "output": "the output of {turns} whose count is a placeholder",
     "summaries": "the {calls} that wrote a compaction's summary",
@@ -66,6 +67,8 @@ def _cost(bill: Bill) -> Iterator[str]:
         cost = (dollars(part.dollars), f"{part.dollars / bill.dollars:.0%}") if bill.dollars else ("-", "-")
         rows.append((f"  {PARTS[name]}", f"{part.turns:,}", compact(part.tokens), *cost))
     yield "\n" + table(rows)
+    if (at_messages := bill.other_misses_at_messages) > max(bill.parts["other_misses"].turns / 2, _FEW_MISSES):
+        yield f"{at_messages:,} of the other misses came with a new message: the harness may rewrite its prompt then."
     for name, part in bill.unrecorded.items():
         if part.dollars >= 0.001:
             what = _UNRECORDED[name].format(turns=counted(part.turns, "turn"), calls=counted(part.turns, "call"))
