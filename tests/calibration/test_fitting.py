@@ -2,10 +2,12 @@
 
 import random
 import tomllib
+from dataclasses import replace
 
 import pytest
 from pytest import approx
 
+from factory.audit.importing.assembly import import_run
 from factory.profile import PARAMETERS, load_profile
 from tests.calibration.sessions import DAY, START, Call, calibrated, claude_code, pi
 from tests.support import scenario_copy
@@ -69,6 +71,13 @@ def test_speeds_and_the_size_of_a_token_are_found_in_times_and_counts(written, t
     assert {name: values_of(result)[name] for name in expected} == approx(expected, rel=0.03)
     assert tomllib.loads(result.profile)["intervals"].keys() >= expected.keys()
     assert result.unit == "sessions"
+
+
+def test_outputs_that_an_import_has_cut_do_not_bend_the_size_of_a_token(tmp_path):
+    calls = [replace(call, returned=call.returned.replace("c", " ")) for call in steady_calls(0, 80)]
+    pi(tmp_path / "sessions/ada.jsonl", calls)
+    run = import_run(tmp_path / "sessions", None, None, tmp_path / "run", {})
+    assert values_of(calibrated(run.path))["characters_per_token"] == approx(3, rel=0.005)
 
 
 def test_stretches_that_agree_by_luck_do_not_make_an_interval_narrow(tmp_path):

@@ -41,7 +41,7 @@ def fit_parameters(table: Table) -> dict[str, Estimate]:
 def _plain_steps(table: Table) -> Column:
     """The turns whose context grew by the previous turn and by nothing else that could be counted."""
     turns = table.turns
-    is_plain = table.is_own & table.goes_on & (turns.told == 0) & (table.before(turns.saw_image) == 0)
+    is_plain = table.is_own & table.goes_on & (turns.told == 0) & (table.before(turns.saw_image + turns.is_cut) == 0)
     return np.asarray(is_plain & (table.context > table.before(table.context)) & (table.before(turns.calls) > 0))
 
 

@@ -27,6 +27,8 @@ OnProgress = Callable[[int, int], None]
 _LOG = "events.jsonl"
 _NO_USAGE = Usage(0, "", "", 0, 0, 0, 0)
 _REASONS_SHOWN = 5
+# What `clip` leaves in place of the middle of a text.
+_CUT = "[…]"
 
 
 def read_sessions(paths: Iterable[Path | str], on_progress: OnProgress = lambda _done, _total: None) -> Table:
@@ -158,6 +160,7 @@ class _Reader:
             called=sum(len(call.name) + len(call.arguments_json) for call in turn.calls),
             returned=sum(len(call.output or "") for call in turn.calls),
             saw_image=turn.saw_image,
+            is_cut=any(_CUT in (call.output or "") for call in turn.calls),
             calls=len(kinds),
             looks=kinds.count("look"),
             edits=kinds.count("edit"),

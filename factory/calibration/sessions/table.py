@@ -51,6 +51,8 @@ class Turns(NamedTuple, Generic[Cell]):
     called: Cell
     returned: Cell
     saw_image: Cell
+    # Whether an output may be shorter than what the model saw, as an import cuts the long ones.
+    is_cut: Cell
     calls: Cell
     looks: Cell
     edits: Cell
