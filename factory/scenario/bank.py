@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -122,8 +123,11 @@ class Entry:
 
     def telling(self, variant: Variant) -> Sequence[Hunk]:
         """The hunks by which a variant is known: those that differ, since later work may have changed the rest."""
-        differing = [hunk for hunk in variant.hunks if any(hunk not in other.hunks for other in self.variants)]
-        return differing or variant.hunks
+        return [hunk for hunk in variant.hunks if hunk not in self._shared_hunks] or variant.hunks
+
+    @cached_property
+    def _shared_hunks(self) -> frozenset[Hunk]:
+        return frozenset(self.right.hunks).intersection(*(variant.hunks for variant in self.wrong))
 
     def variant_in(self, files: Files) -> Variant | None:
         longest_first = sorted(self.variants, key=lambda variant: -len(variant.hunks))
