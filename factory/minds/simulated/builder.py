@@ -1,5 +1,6 @@
 """A builder's habits: sync, write the code and its tests, run the checks, commit, push, and say so."""
 
+import math
 import re
 import shlex
 from collections.abc import Sequence
@@ -50,7 +51,8 @@ def build(handler: MailHandler) -> Doing[None]:
 def _know(handler: MailHandler, criteria: list[str]) -> Doing[bool]:
     """Looks up the criteria whose wording is not in view. False if I would rather ask."""
     if not all(map(handler.view.criterion, criteria)):
-        if not handler.attention.keeps("look-up-thread"):
+        # An answer that still lacks some wording would be the same if I asked again.
+        if handler.mail.status != "answer" and not handler.attention.keeps("look-up-thread"):
             return False
         yield from handler.look_up_thread()
     return True
@@ -111,7 +113,10 @@ def _plan(handler: MailHandler, criterion: str, attempt: int, redo: bool, afresh
     entry, attention = handler.bank[criterion], handler.attention
     if handler.is_resumed and not handler.view.criterion(criterion):
         yield from handler.look_up_thread()
-    files = yield from as_last_seen(handler, wanted_for(handler, to_build=criterion), afresh=afresh)
+    # Told that my work is missing, I do not go by what I had seen before.
+    is_disputed = criterion in flagged_in(handler.mail.body, "missing")
+    since = math.inf if afresh else handler.view.mail_at[handler.mail.number] * is_disputed
+    files = yield from as_last_seen(handler, wanted_for(handler, to_build=criterion), since=since)
     if entry.variant_in(files) and not redo:
         return []
     variant = attention.interprets(criterion, entry, "code", attempt)

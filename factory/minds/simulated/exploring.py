@@ -39,9 +39,10 @@ def wanted_for(handler: MailHandler, *, to_build: str = "", to_find: Sequence[st
     return wanted
 
 
-def as_last_seen(handler: MailHandler, wanted: Wanted, *, afresh: bool = False) -> Doing[Files]:
-    """The files as I have them in view. Those that I do not have, I read whole and all at once."""
-    copies = {path: None if afresh else handler.view.files.showing(path, needs) for path, needs in wanted.items()}
+def as_last_seen(handler: MailHandler, wanted: Wanted, *, since: float = 0) -> Doing[Files]:
+    """The files as I have seen them since a place in the context. The others I read whole and all at once."""
+    latest = {path: handler.view.files.showing(path, needs) for path, needs in wanted.items()}
+    copies = {path: copy if copy and copy.at >= since else None for path, copy in latest.items()}
     read = yield from handler.read_files(path for path, copy in copies.items() if not copy)
     return {path: copy.excerpt.text if copy else read[path] for path, copy in copies.items()}
 
@@ -89,7 +90,8 @@ class Explorer:
     def _search(self, unseen: list[int]) -> Doing[None]:
         """Searches for the criterion's own word, and then for a name in the code. A new file has only its folder."""
         handler, seen = self.handler, self.handler.view.files
-        paths = {rank: path for rank, path in enumerate(self.wanted) if rank in unseen and not seen.copies.get(path)}
+        unknown = {path for path in self.wanted if not (seen.copies.get(path) or self._has_met(seen.files_met, path))}
+        paths = {rank: path for rank, path in enumerate(self.wanted) if rank in unseen and path in unknown}
         new = {rank: path for rank, path in paths.items() if self._is_new(path)}
         listings = {rank: looks.listing_of(posixpath.dirname(path) or ".") for rank, path in new.items()}
         first: dict[int, Action | None] = {-1: self._search_for(self._word)} if paths else {}
@@ -137,7 +139,8 @@ class Explorer:
         yield from handler.in_turns("skim", {rank: self._skim(hit, rank) for rank, hit in sorted(paths.items())})
 
     def _skim(self, hit: Hit, rank: int) -> Action | None:
-        if self._trusts(self.handler.view.files.around(hit.path, hit.line), "stray", rank):
+        seen = self.handler.view.files
+        if self._trusts(seen.around(hit.path, hit.line), "stray", rank) or self._has_met(seen.files_met, hit.path):
             return None
         start = max(hit.line - MARGIN_LINES, 1)
         is_whole = self.handler.attention.reads_whole(self.criterion, "stray", rank)
@@ -151,7 +154,12 @@ class Explorer:
         return looks.search_for(word, names_only=names_only) if word and not self._recalls_search(word) else None
 
     def _uses_of(self, name: str) -> Action | None:
-        return None if self._recalls_search(name) else looks.uses_of(name)
+        is_known = self._recalls_search(name) or self._has_met(self.handler.view.files.words_met, name)
+        return None if is_known else looks.uses_of(name)
+
+    def _has_met(self, met: Mapping[str, int], name: str) -> bool:
+        """That is enough to know where a file is, and not to be curious again. To edit it, I must read it again."""
+        return name in met and self.handler.attention.recalls(met[name], self.criterion, "met", name)
 
     def _recalls_search(self, word: str) -> bool:
         search = self.handler.view.files.searches.get(word)

@@ -38,7 +38,8 @@ class MailHandler:
     def look_around(self) -> Doing[None]:
         """What I have not seen in this session, or no longer recall, I have to look up."""
         seen = self.view.last_read("README.md")
-        if self.steps.decide("is new", not seen or not self.attention.recalls(seen.at, "project")):
+        at = seen.at if seen else self.view.files.files_met.get("README.md")
+        if self.steps.decide("is new", at is None or not self.attention.recalls(at, "project")):
             log = Run(f"git log --oneline -{20 if self.attention.varies('log') else 8}")
             looks: list[Action] = [Read("README.md"), Run("git ls-files"), Run("git status -sb"), log]
             yield from self.in_turns("looks", dict(enumerate(looks)))

@@ -136,14 +136,19 @@ def _weigh_failure(handler: MailHandler, thread: Thread, validation: Piece, verd
     if len(validation.requests) >= MAX_ROUNDS or not set(wrong + missing) & set(thread.criteria):
         yield from _close(handler, thread, [f"We could not finish {listed(wrong + missing)}."])
         return
-    if checked := re.match(r"At (\w+),", verdict.body):
-        since = (yield from do(Run(f"git fetch -q && git log --oneline {checked[1]}..origin/main"))).output
-        if any(f"[{name}]" in since for name in wrong + missing):
-            yield from _ask_for_validation(handler, thread, [f"You checked a stale clone. {_PULL}", ""])
-            return
+    checked = re.match(r"At (\w+),", verdict.body)
+    if checked and (yield from handler.steps.take("stale", _has_moved(checked[1], wrong + missing))):
+        yield from _ask_for_validation(handler, thread, [f"You checked a stale clone. {_PULL}", ""])
+        return
     tastes = _tastes(handler, wrong)
     advice = [_PUSH] * bool(missing) + (tastes or [_TEST] * bool(wrong))
     yield from _send_back(handler, thread, wrong, missing, ["Validation failed.", *advice], quote=False)
+
+
+def _has_moved(commit: str, criteria: list[str]) -> Doing[bool]:
+    """Whether work on any of the criteria has reached origin since the commit."""
+    since = (yield from do(Run(f"git fetch -q && git log --oneline {commit}..origin/main"))).output
+    return any(f"[{name}]" in since for name in criteria)
 
 
 def _send_back(

@@ -1,5 +1,6 @@
 """The ways to look at a project, each spelled as a call beside the function that reads its output back."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterable
@@ -58,6 +59,28 @@ def excerpt_in(action: Action, result: Result) -> Excerpt | None:
     return Excerpt(found[4], result.output + "\n", first, None if has_ended else last + 1, is_exact=False)
 
 
+def file_of(action: Action) -> str:
+    """The file that a call reads, which shows even if its output does not."""
+    if isinstance(action, Read):
+        return action.path
+    return found[4] if isinstance(action, Run) and (found := _SHELL_READ.fullmatch(action.command)) else ""
+
+
+def word_of(action: Action) -> str:
+    """The word that a call searches for."""
+    return found[1] if isinstance(action, Run) and (found := _SEARCH.fullmatch(action.command)) else ""
+
+
+def files_line(paths: Iterable[str]) -> str:
+    return f"Files that I have read: {json.dumps(list(paths))}"
+
+
+def files_in(note: str) -> list[str]:
+    """The reverse of `files_line`."""
+    lists = re.findall(r"(?m)^Files that I have read: \[(.*)\]$", note)
+    return [path for listed in lists for path in re.findall(rf'"({_PLAIN_PATH})"', listed)]
+
+
 def search_for(word: str, *, names_only: bool) -> Run:
     return Run(f"git grep -il {word}" if names_only else f"git grep -in {word} | head -{MAX_HITS}")
 
@@ -68,10 +91,10 @@ def uses_of(name: str) -> Run:
 
 def hits_in(action: Action, result: Result) -> tuple[str, list[Hit]] | None:
     """The word that a search was for, and what it found."""
-    if not (found := _SEARCH.fullmatch(action.command) if isinstance(action, Run) else None):
+    if not (word := word_of(action)):
         return None
     lines = re.findall(rf"(?m)^({_PLAIN_PATH})(?::(\d+):(.*))?$", result.output)
-    return found[1], [Hit(path, int(line or 0), text) for path, line, text in lines]
+    return word, [Hit(path, int(line or 0), text) for path, line, text in lines]
 
 
 def place_of(texts: Iterable[str], path: str) -> Run:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from factory.chance import draw
 from factory.errors import BadInput
 from factory.minds.simulated import notes
-from factory.minds.simulated.actions import Action, Doing, as_call
+from factory.minds.simulated.actions import Action, Doing, Read, Result, as_call
 from factory.minds.simulated.attention import Attention
 from factory.minds.simulated.builder import build
 from factory.minds.simulated.handler import MailHandler
@@ -55,7 +55,7 @@ class SimulatedMind:
             text = progress.note() if calls else "I have dealt with the mail in hand."
         said = estimate_tokens(text + "".join(call.name + call.arguments_json for call in calls))
         prompt_tokens = self._prefix_tokens + view.counted(self._tokens_of(tools)) + view.tokens
-        return Reply(text, calls, prompt_tokens, view.counted(said) + view.thinking_for(calls))
+        return Reply(text, calls, prompt_tokens, view.counted(said) + view.thinking_for(text, calls))
 
     def _tokens_of(self, tools: Sequence[Tool]) -> int:
         if self._last_offered[0] != list(tools):
@@ -72,7 +72,7 @@ class SimulatedMind:
             start, end = _mail_in_hand(messages)
             batch = [mail for message in messages[start:end] for mail in read(message).arrived]
             is_redelivered = any("redelivered" in read(message).contexts for message in messages[start:end])
-            done, end = _latest_note(messages, start, end)
+            done, end = _latest_note(messages, batch, end)
             view, steps = self._view_of(messages[:end]), Steps(done)
             habit = self._deal_with(batch, view, is_redelivered, steps)
             progress = _Progress(view, steps, habit, batch, messages[:end])
@@ -132,10 +132,13 @@ def _mail_in_hand(messages: Sequence[Message]) -> tuple[int, int]:
     return start, end
 
 
-def _latest_note(messages: Sequence[Message], start: int, end: int) -> tuple[Done, int]:
+def _latest_note(messages: Sequence[Message], batch: list[Mail], end: int) -> tuple[Done, int]:
     """The steps that I last noted as done, and the place of the first message that the note does not account for."""
-    summaries = "\n".join(read(message).summary for message in messages[start:end])
-    done, up_to_call = steps_in(summaries) or ({}, "")
+    # Turns that a compaction kept may stand between its summary and the mail, and a summary may be of an earlier mail.
+    summary = next((text for message in reversed(messages[:end]) if (text := read(message).summary)), "")
+    done, up_to_call = steps_in(summary) or ({}, "")
+    if not any(f"mail {mail.number}" in done for mail in batch):
+        done, up_to_call = {}, ""
     for index in range(end, len(messages)):
         message = messages[index]
         if message.calls and message.calls[-1].id <= up_to_call:
@@ -158,8 +161,14 @@ class _Progress:
         self.has_begun = bool(steps.done)
         # The last call that the finished steps account for.
         self.up_to_call = next((message.calls[-1].id for message in reversed(seen) if message.calls), "")
-        self.wanted: list[Action] = list(next(habit, ()))
+        # The calls that the habit waits for, and the results of any reads among them that I have made.
+        self._asked: list[Action] = list(next(habit, ()))
+        self._read: dict[Action, Result] = {}
         self._noted = steps.finished
+
+    @property
+    def wanted(self) -> list[Action]:
+        return [action for action in self._asked if action not in self._read]
 
     @property
     def need_in_hand(self) -> str:
@@ -174,11 +183,22 @@ class _Progress:
         """A turn that the habit did not ask for, as after a compaction or a fork, is seen but not relied on."""
         self.view.absorb(message)
         steps = read(message).steps
-        if self.wanted and message.role == "assistant" and [action for action, _ in steps] == self.wanted:
-            self.has_begun, finished = True, self.steps.finished
-            try:
-                self.wanted = list(self._habit.send([result for _, result in steps]))
-            except StopIteration:
-                self.wanted = []
-            if self.steps.finished > finished:
-                self.up_to_call = message.calls[-1].id
+        made = [action for action, _ in steps]
+        if not self._asked or message.role != "assistant":
+            return
+        if made == self._asked:
+            self._go_on([result for _, result in steps], message)
+        elif all(isinstance(action, Read) for action in self._asked):
+            # More has been masked since I chose what to read, so now I want more. What I did read still counts.
+            self._read |= {action: result for action, result in steps if action in self._asked}
+            if not self.wanted:
+                self._go_on([self._read[action] for action in self._asked], message)
+
+    def _go_on(self, results: list[Result], turn: Message) -> None:
+        self.has_begun, finished, self._read = True, self.steps.finished, {}
+        try:
+            self._asked = list(self._habit.send(results))
+        except StopIteration:
+            self._asked = []
+        if self.steps.finished > finished:
+            self.up_to_call = turn.calls[-1].id

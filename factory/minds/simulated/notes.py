@@ -7,6 +7,7 @@ from typing import Any
 from factory.memory.files.skills import error_of, path_for, step_for, trigger_for
 from factory.minds.simulated.attention import Attention
 from factory.minds.simulated.guidance import commands_of_skill, fires
+from factory.minds.simulated.looks import files_line
 from factory.minds.simulated.view import Remedy, View
 from factory.transcript.carried import rule_line
 from factory.transcript.mail import CUSTOMER
@@ -16,7 +17,8 @@ _HEADING = "Where things stand:"
 
 
 def summary(view: View, attention: Attention, progress: str, need_in_hand: str, max_tokens: int | None) -> str:
-    """Over its limit, a summary leaves out the rules that are written down, and then the threads, oldest first."""
+    """Over its limit, a summary leaves out the files, the rules that are written down, and the oldest threads."""
+    files = _files(view, attention)
     kept = [rule for rank, rule in enumerate(view.rules) if attention.summarises_rule(rank)]
     remedies = {remedy.error: remedy.as_rule for remedy in view.remedies()}.values()
     kept += [rule for rank, rule in enumerate(remedies) if rule not in kept and attention.summarises("remedy", rank)]
@@ -24,8 +26,10 @@ def summary(view: View, attention: Attention, progress: str, need_in_hand: str, 
     needed = [progress, _HEADING, *([_gist(view, need_in_hand)] if need_in_hand else [])]
 
     def text() -> str:
-        return "\n".join([*map(rule_line, kept), *needed, *threads.values()])
+        return "\n".join([*map(rule_line, kept), *files, *needed, *threads.values()])
 
+    if estimate_tokens(text()) > (max_tokens or math.inf):
+        files = []
     if estimate_tokens(text()) > (max_tokens or math.inf):
         kept = [rule for rule in kept if rule not in view.rules or not view.rules[rule].is_written_down]
     while threads and estimate_tokens(text()) > (max_tokens or math.inf):
@@ -34,7 +38,12 @@ def summary(view: View, attention: Attention, progress: str, need_in_hand: str, 
 
 
 def handoff(view: View, attention: Attention) -> str:
-    return "\n".join([_HEADING, *(_gist(view, need) for need in _threads(view, attention))])
+    return "\n".join([*_files(view, attention), _HEADING, *(_gist(view, need) for need in _threads(view, attention))])
+
+
+def _files(view: View, attention: Attention) -> list[str]:
+    paths = [path for path in view.files.paths if attention.summarises("file", path)]
+    return [files_line(paths)] if paths else []
 
 
 def _threads(view: View, attention: Attention) -> list[str]:

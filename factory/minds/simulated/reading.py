@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from factory.english.markdown import prose_in
 from factory.english.rules import standing_rules
+from factory.minds.simulated import looks
 from factory.minds.simulated.actions import Action, Read, Result, Send, as_action
 from factory.minds.simulated.guidance import rules_of_skill
 from factory.transcript import carried, prompts
@@ -30,6 +31,9 @@ class Reading:
     arrived: list[Mail] = field(default_factory=list)
     shown: list[Mail] = field(default_factory=list)
     steps: list[tuple[Action, Result]] = field(default_factory=list)
+    # Files that I have read and words that I have searched for, where only a note or my own call is left of that.
+    files_met: list[str] = field(default_factory=list)
+    words_met: list[str] = field(default_factory=list)
     retired_rules: list[str] = field(default_factory=list)
     retired_skills: list[str] = field(default_factory=list)
     # What I wrote to stand in for an earlier context.
@@ -88,6 +92,7 @@ def _read_context(reading: Reading, kind: str, text: str) -> None:
     elif kind in ("summary", "handover", "handoff", "thread", "transcript"):
         reading.new_rules += carried.rules_in(text)
         reading.shown += mails_in(text)
+        reading.files_met += looks.files_in(text)
         reading.summary = text if kind in ("summary", "handover") else reading.summary
         for call in carried.calls_in(text):
             _read_call(reading, call)
@@ -95,7 +100,11 @@ def _read_context(reading: Reading, kind: str, text: str) -> None:
 
 def _read_call(reading: Reading, call: ToolCall) -> None:
     action, output = as_action(call.name, dict(call.arguments)), call.output or ""
-    if action is None or is_masked(output):
+    if action is None:
+        return
+    if is_masked(output):
+        reading.files_met += filter(None, [looks.file_of(action)])
+        reading.words_met += filter(None, [looks.word_of(action)])
         return
     reading.steps.append((action, Result(output)))
     if isinstance(action, Read) and action.path.startswith("../mail/"):

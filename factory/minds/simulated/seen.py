@@ -59,7 +59,16 @@ class SeenFiles:
     listings: dict[str, Listing] = field(default_factory=dict)
     # By word: what a search found, and where in the context.
     searches: dict[str, tuple[list[Hit], int]] = field(default_factory=dict)
+    # Where in the context I can tell that I read a file, or searched for a word, though not what I saw.
+    files_met: dict[str, int] = field(default_factory=dict)
+    words_met: dict[str, int] = field(default_factory=dict)
     _changed_by_me: set[str] = field(default_factory=set)
+
+    @property
+    def paths(self) -> list[str]:
+        """The project's files that I know of having read."""
+        read = (path for path, copies in self.copies.items() if any(copy.excerpt.text for copy in copies))
+        return [path for path in dict.fromkeys([*self.files_met, *read]) if not path.startswith(("../", "/"))]
 
     def showing(self, path: str, needs: Sequence[Patches] = ()) -> Copy | None:
         """The latest that I saw of a file which is enough for all the needs. A listing can show it to be absent."""

@@ -19,7 +19,7 @@ from factory.profile import Profile
 from factory.transcript.commands import bare
 from factory.transcript.criteria import criteria_in, round_in
 from factory.transcript.mail import CUSTOMER, Mail
-from factory.transcript.messages import CHARACTERS_PER_TOKEN, Message, ToolCall
+from factory.transcript.messages import CHARACTERS_PER_TOKEN, Message, ToolCall, estimate_tokens
 
 
 # Every `at` is a position in the context, in tokens from its start.
@@ -83,7 +83,7 @@ class View:
         reading = read(message)
         self.tokens += self.counted(message.tokens)
         if message.role == "assistant":
-            self.tokens += self.thinking_for(message.calls)
+            self.tokens += self.thinking_for(message.text, message.calls)
             self._replies[_kind_of(message.calls)] += 1
         elif reading.arrived:
             self._occasion, self._replies = occasion_of(reading.arrived[-1]), Counter()
@@ -109,6 +109,8 @@ class View:
             self.mail_at[mail.number] = at
             for text in _rules_in(mail.body, mail.sender, mail.status) if mail.to == self.name else ():
                 self._add_rule(text, is_written_down=False)
+        self.files.files_met |= dict.fromkeys(reading.files_met, at)
+        self.files.words_met |= dict.fromkeys(reading.words_met, at)
         for action, result in reading.steps:
             self.steps.append(Step(action, result, at))
             self.files.take(action, result, at)
@@ -117,11 +119,13 @@ class View:
         """Tokens as my own tokenizer counts them."""
         return round(estimated_tokens * CHARACTERS_PER_TOKEN / self._profile.characters_per_token)
 
-    def thinking_for(self, calls: Sequence[ToolCall]) -> int:
+    def thinking_for(self, text: str, calls: Sequence[ToolCall]) -> int:
         """The reasoning that my next reply takes. The context alone says what each earlier one took."""
         kind = _kind_of(calls)
         luck = draw(self._seed, self.name, *self._occasion, "thinking", kind, self._replies[kind])
-        return self._profile.thinking(luck)
+        # The profile measures all that a model writes beside its calls, so a note there is part of it.
+        noted = self.counted(estimate_tokens(text)) if text and calls else 0
+        return max(self._profile.thinking(luck) - noted, 0)
 
     def with_role(self, role: str) -> list[str]:
         return [name for name, held in self.roster.items() if held == role]
