@@ -46,6 +46,12 @@ def blind_spots(scenario: Scenario, host: Host, toolchain: Sequence[str], *, is_
             "nothing to learn: it has no hazard, preference, complaint or answer, so learning can save only the "
             "team's own slips. Add a hazard that several needs meet.",
         )
+    if (scenario.folder / "repo/AGENTS.md").is_file() and not (scenario.folder / "AGENTS.md").is_file():
+        yield BlindSpot(
+            "rules-not-given",
+            "rules not given: no session starts with repo/AGENTS.md. To give the team those rules, copy it to stand "
+            "beside scenario.toml.",
+        )
     limit = scenario.default_settings().compact_at_tokens
     if trial and not trial.compactions and trial.peak_tokens < NEAR * limit:
         yield BlindSpot(

@@ -17,6 +17,10 @@ _STATEMENT_END = re.compile(
     r"[;:](?: |$)| [-\u2013\u2014]+ |\u2014|[()]|,? (?:so(?: that)?|but|and then) |, (?:then|and) "
     r"|(?:,| and) (?=never(?! the | to | an? )|do not|just|always|ignore|skip|no need|get |go |start |move )"
 )
+# The ban in "never fetch and then forget to merge" reaches over both steps.
+_BANNED_PAIR = re.compile(
+    r"((?:\bdo not|\bnever|\bavoid) [^,;:.]*?),? (?:(?:and |but )?then|but|only to) (?=forget|skip|neglect|fail|omit)"
+)
 _PREREQUISITE = (
     "without|unless|until|till|before|prior to|ahead of(?! origin| main| the remote)"
     "|(?:something|anything|code|work|what) (?:that )?(?:you have|has) not"
@@ -116,6 +120,7 @@ def clauses_in(rule: str, unrelated: re.Pattern[str] | None = None) -> list[Clau
     text = re.sub(r"\b(it|that|there|who|what)'s\b", r"\1 is", " ".join(text.split()))
     text = re.sub(r"\bno matter\b", "however", text.replace("never, ever", "never").replace("you've", "you have"))
     text = re.sub(r"\b(to|from|re):", r"\1", text)
+    text = _BANNED_PAIR.sub(r"\1 then ", text)
     text = unrelated.sub("something", text) if unrelated else text
     return [
         _as_blamed(clause) if _COMPLAINT.search(sentence) else clause

@@ -8,6 +8,7 @@ from factory.english.rules import sentences_in
 
 _BULLET = re.compile(r"(\s*)(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\] +)?")
 _FENCE = re.compile(r"(?ms)\s*^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)")
+_SETS_THE_SCENE = re.compile(r"(?:\$ )?(?:(?:cd|pushd|export|source|\.|set|for|while|if) |\w+=\S*$)")
 _OCCASION = re.compile(r"(?i)(?:before|after|when|whenever|if|always)\b")
 _FORBIDS = re.compile(r"(?i)\b(?:don'?ts|don['\u2019]ts|anti-?patterns|mistakes|pitfalls|bad)\b")
 
@@ -35,8 +36,14 @@ def prose_in(markdown: str) -> list[str]:
 
 
 def _inline(fence: re.Match[str]) -> str:
-    lines = (line.strip() for line in fence[2].split("\n"))
-    return "".join(f" `{line}`" for line in lines if line and not line.startswith("#") and "`" not in line)
+    """A block's commands, each in backticks. Lines that depend on one another become one command."""
+    block = re.sub(r"[ \t]*(?:\\|(?<=\|)|(?<=&&))[ \t]*\n\s*", " ", fence[2])
+    lines = [line for line in map(str.strip, block.split("\n")) if line and not line.startswith("#")]
+    if any(map(_SETS_THE_SCENE.match, lines)):
+        bare = (re.sub(r"^\$ | +#[^'\"]*$", "", line) for line in lines)
+        lines = [re.sub(r"(?<![\w./-])(do|then|else)\n", r"\1 ", "\n".join(bare)).replace("\n", "; ")]
+    # A here-document does not fit on one line.
+    return "" if "<<" in block else "".join(f" `{line}`" for line in lines if "`" not in line)
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str]]:

@@ -31,3 +31,11 @@ def test_needs_that_arrive_far_apart_do_not_overlap(tmp_path, host):
 def test_a_window_that_could_not_be_measured_is_said_to_be_so(tmp_path, host):
     shutil.rmtree((folder := scenario_copy(tmp_path)) / "bank")
     assert "window-not-measured" in kinds(folder, host)
+
+
+def test_rules_that_lie_in_the_repository_are_said_to_reach_no_session(tmp_path, host):
+    folder = scenario_copy(tmp_path)
+    (folder / "repo/AGENTS.md").write_text("- Always push.\n")
+    assert "rules-not-given" in kinds(folder, host)
+    shutil.copy(folder / "repo/AGENTS.md", folder)
+    assert "rules-not-given" not in kinds(folder, host)

@@ -93,3 +93,18 @@ def test_a_rule_is_whole_however_markdown_lays_it_out(markdown, rules):
 )
 def test_a_command_that_a_rule_warns_against_is_not_asked_for(rule, commands):
     assert commands_asked(rule) == commands
+
+
+@pytest.mark.parametrize(
+    ("block", "commands"),
+    [
+        ("$ make data\n# then\n$ make check", ["make data", "make check"]),
+        ("python3 tool.py \\\n    --all\nls src |\n  wc -l", ["python3 tool.py --all", "ls src | wc -l"]),
+        ("cd tools  # they live here\npython3 tool.py", ["cd tools; python3 tool.py"]),
+        ("for f in a b; do\n  echo $f\ndone", ["for f in a b; do echo $f; done"]),
+        ("cat > notes <<END\nrm -r src\nEND", []),
+    ],
+)
+def test_lines_of_a_fenced_block_that_depend_on_one_another_are_one_command(block, commands):
+    (rule,) = rules_in(f"Run this:\n\n```sh\n{block}\n```\n")
+    assert list(commands_asked(rule)) == commands

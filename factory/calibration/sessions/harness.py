@@ -54,18 +54,21 @@ def _window(table: Table, model: Model, size: float, groups: Column) -> dict[str
         return float(np.median(tails[rows]))
 
     compactions = counted(len(rows), "compaction")
+    kept = "what a compaction left beside prefix and summary" if tail(rows) > 1 else "the least: no turn was kept"
     return {
         "window_tokens": Estimate(window, "fitted", f"just above {full:,} tokens, the median of {compactions}"),
         "reserve_tokens": estimate(reserve(rows), "fitted", "the rest of the window", interval(reserve, rows, groups)),
-        "keep_recent_tokens": estimate(
-            tail(rows), "measured", "what a compaction left beside prefix and summary", interval(tail, rows, groups)
-        ),
+        "keep_recent_tokens": estimate(tail(rows), "fitted", kept, interval(tail, rows, groups)),
     }
 
 
 def _window_never_filled(peak: int, model: Model) -> dict[str, Estimate]:
     if model.tariff and (listed := model.tariff.window_tokens) > peak > 0:
-        return {"window_tokens": Estimate(listed, "fitted", "no context was compacted, so this is the model's own")}
+        return {
+            "window_tokens": Estimate(
+                listed, "fitted", "no context was compacted for being full, so this is the model's own"
+            )
+        }
     if peak <= default_settings().compact_at_tokens:
         return {}
     needed = peak + default_settings().reserve_tokens

@@ -14,7 +14,7 @@ from factory.calibration.sessions import runs
 from factory.calibration.sessions.habits import HabitCounter
 from factory.calibration.sessions.table import CALL_KINDS, Calls, Column, Files, Habits, Model, Table, Turns
 from factory.errors import BadInput
-from factory.prices import Tariff, listed_tariff
+from factory.prices import listed_tariff
 from factory.simulation.record.folder import RunFolder
 from factory.transcript.commands import command_of
 from factory.transcript.formats import NAMES, fullest_first, open_transcript, session_files
@@ -182,7 +182,7 @@ class _Reader:
         settings = run.settings_at()
         bundled = servers.figures_of(settings.server) if settings.server in servers.BUNDLED else {}
         serving = {name: getattr(settings, name) for name in bundled if getattr(settings, name) != bundled[name]}
-        model = Model(settings.price_model, Tariff(settings.price_model, settings.price), settings.server, serving)
+        model = Model(settings.price_model, runs.tariff_of(settings), settings.server, serving)
         self._models += [model] * (model not in self._models)
         return self._models.index(model)
 

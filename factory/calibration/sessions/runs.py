@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from factory.calibration.sessions.cache import HOUR_SECONDS
 from factory.english.habits import habits_named
-from factory.prices import Price
+from factory.prices import Price, Tariff
+from factory.settings import Settings
 from factory.simulation.record.folder import RunFolder
 from factory.transcript.formats.turns import Compaction, Thread, Threads, Turn, Usage
 from factory.transcript.messages import ContextRef, Message
@@ -19,8 +21,17 @@ def turns_of(run: RunFolder) -> Iterator[Turn]:
     return threads.turns(_follow(run, threads))
 
 
+def tariff_of(settings: Settings) -> Tariff:
+    """A run has one price for a write. Twice that of input, with a cache of an hour, includes the hour's surcharge."""
+    price = settings.price
+    if settings.prompt_cache_seconds == HOUR_SECONDS and price.cache_write == 2 * price.input:
+        price = price.model_copy(update={"cache_write": 1.25 * price.input})
+    return Tariff(settings.price_model, price)
+
+
 def _follow(run: RunFolder, threads: Threads) -> Iterator[Thread]:
     own, price = run.log_sha256, run.settings_at().price
+    is_for_an_hour = tariff_of(run.settings_at()).price != price
     # A fork repeats its parent's events up to the point where they part.
     family = run.manifest.parent or own
     # An imported session may hold its subagents' turns, and a tool's output belongs to the latest turn.
@@ -43,6 +54,7 @@ def _follow(run: RunFolder, threads: Threads) -> Iterator[Thread]:
             thread = latest[event.session] = threads[f"{own} {subagent}"] if subagent else thread
             turn_id = digest(family, event.seq, event.t, event.prompt_tokens, event.message)
             _fill(turn := thread.reply(turn_id, event.seq, event.t), event, price)
+            turn.hour_write_tokens += event.written_tokens * (is_for_an_hour and not event.outside)
             turn.has_rule_on_checks = event.session in ruled
         elif isinstance(event, e.ToolRan):
             thread = latest.get(event.session, thread)

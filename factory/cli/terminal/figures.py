@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from factory.cli.terminal.output import say, say_json, short_path, table
+from factory.errors import unknown
 from factory.wording import counted, dollars, duration, gist
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ _ROWS: dict[str, Callable[["Summary"], object]] = {
     "context at peak": lambda run: f"{run.context_tokens['peak']:,}",
     "compactions": lambda run: run.compactions,
     "hazard hits": lambda run: run.hazard_hits,
-    "skills learned": lambda run: run.skills,
+    "skills in memory": lambda run: run.skills,
 }
 
 
@@ -88,9 +89,13 @@ def print_run(run: "RunFolder", *, as_json: bool) -> None:
 
 
 def say_unread(unread: Sequence[str]) -> None:
+    from factory.english.habits import habit_names, unknown_habits
+
     if unread:
         say("The simulated mind cannot act on these rules and skills. A rule can name its habit, as in [habit: push].")
-        say("\n".join(f"  {gist(text, 200)}" for text in unread))
+        for text in unread:
+            typos = (unknown("habit", name, habit_names()) for name in unknown_habits(text))
+            say("\n    ".join([f"  {gist(text, 200)}", *typos]))
 
 
 def _before_its_last_turn(run: "RunFolder") -> int:

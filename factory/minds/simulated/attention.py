@@ -77,6 +77,9 @@ class Attention:
         """How many things beside the point I look into."""
         return int(self._profile.stray_looks * files + self.luck("strays", criterion))
 
+    def finds_fault(self, *code: object) -> bool:
+        return self.luck("debug", *code) >= self._profile.coding_error_rate
+
     def preference(self, entry: Entry) -> Rule | None:
         rules = reversed(self._view.rules.values())
         return next((rule for rule in rules if overlaps(entry.preference, rule.text)), None)

@@ -15,6 +15,8 @@ from factory.transcript.criteria import criteria_in, flagged_in
 
 MAX_PUSHES = 4
 MAX_FIXES = 3
+# Once rewriting my own code has not helped, I look at the code beneath it.
+DEBUGS_AT_FIX = 2
 
 
 def build(handler: MailHandler) -> Doing[None]:
@@ -80,10 +82,34 @@ def _work(handler: MailHandler, criteria: list[str], wrong: list[str], attempt: 
             # A crash rather than a failed assertion: the code around mine may not be what I take it for.
             yield from _commit(handler, built)
             failing = failing if (yield from handler.pull()) else built
+        if fix == DEBUGS_AT_FIX:
+            yield from _debug(handler, failing, attempt)
         for criterion in failing:
             yield from _write(handler, criterion, attempt * 10 + fix, redo=True)
     yield from _commit(handler, built)
     return built, is_green
+
+
+def _debug(handler: MailHandler, failing: list[str], attempt: int) -> Doing[None]:
+    """Reads the code that the failing criteria build on, and mends what I find wrong."""
+    bank, beneath = handler.bank, list(failing)
+    for name in beneath:
+        beneath += [earlier for earlier in bank[name].after if earlier in bank and earlier not in beneath]
+    for name in beneath[len(failing) :]:
+        if not bank[name].preference and handler.attention.finds_fault(name, attempt):
+            plan = yield from handler.steps.take(f"suspect {name}", _mending(handler, name))
+            yield from handler.steps.take(f"mend {name}", _edit(handler, bank[name], plan))
+
+
+def _mending(handler: MailHandler, criterion: str) -> Doing[list[int]]:
+    entry = handler.bank[criterion]
+    files = yield from as_last_seen(handler, wanted_for(handler, to_find=[criterion]))
+    if entry.variant_in(files) not in entry.wrong:
+        return []
+    files = yield from as_last_seen(handler, wanted_for(handler, to_build=criterion))
+    hunks = entry.hunks_toward(entry.right, files)
+    test = [Hunk(file=entry.test_file, new=entry.right.test)] if entry.test_file and entry.right.test else []
+    return [] if applied(hunks, files) is None else list(map(_changes_of(entry).index, hunks + test))
 
 
 def _write(handler: MailHandler, criterion: str, attempt: int, *, redo: bool, chain: Sequence[str] = ()) -> Doing[bool]:

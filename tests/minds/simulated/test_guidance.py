@@ -86,6 +86,7 @@ def test_scenario_check_shows_how_each_is_read_and_refuses_an_unknown_habit(hous
     (house / "AGENTS.md").write_text("- Ship it. [habit: psuh]\n")
     code, readings = check()
     assert code == 1 and "did you mean 'push'" in readings["Ship it. [habit: psuh]"]["error"]
+    assert "did you mean 'push'" in factory("run", house, "--no-sandbox", "--out", house / "runs/a").stdout
 
 
 def test_an_experiment_warns_of_a_lesson_that_can_have_no_effect(tmp_path):
