@@ -138,7 +138,7 @@ def _plan(handler: MailHandler, criterion: str, attempt: int, redo: bool, afresh
     """The changes to make, each by its place in `_changes_of`. None if the code does not fit."""
     entry, attention = handler.bank[criterion], handler.attention
     if handler.is_resumed and not handler.view.criterion(criterion):
-        yield from handler.look_up_thread()
+        yield from handler.steps.take("thread", handler.look_up_thread())
     # Told that my work is missing, I do not go by what I had seen before.
     is_disputed = criterion in flagged_in(handler.mail.body, "missing")
     since = math.inf if afresh else handler.view.mail_at[handler.mail.number] * is_disputed
@@ -220,4 +220,4 @@ def _report(handler: MailHandler, built: list[str], criteria: list[str], is_gree
     to = handler.mail.sender
     if not handler.attention.keeps("route", cue_at=view.mail_at[handler.mail.number]):
         to = next(iter(view.with_role("validator")), to)
-    return (yield from handler.tell("done", lines, to))
+    return (yield from handler.reply("done", lines, to))

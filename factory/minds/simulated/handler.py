@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from factory.minds.simulated.actions import Action, Doing, Read, Result, Run, Send, do
+from factory.minds.simulated.actions import Action, Doing, Read, Run, Send, do
 from factory.minds.simulated.attention import Attention, latest
 from factory.minds.simulated.steps import Steps
 from factory.minds.simulated.view import View
 from factory.scenario.bank import Bank, Files
 from factory.transcript.mail import Mail, address_of
+from factory.transcript.text import digest
 from factory.transcript.tool_outputs import EMPTY, is_refusal, page_in
 
 START_OVER = "git rebase --abort; git fetch && git reset --hard origin/main && git clean -fd"
@@ -121,7 +122,12 @@ class MailHandler:
             result = yield from do(Run("git add -A && git commit -qm 'Keep unfinished work' && git pull"))
         return result.ok
 
-    def send(self, to: str, status: str, subject: str, lines: Sequence[str], task: str = "") -> Doing[Result]:
+    def send(self, to: str, status: str, subject: str, lines: Sequence[str], task: str = "") -> Doing[bool]:
+        """Sends a mail as a step of its own, so that it is not said twice. False if it was refused."""
+        name = f"send {status} {digest(to, task, *lines)[:4]}"
+        return self.steps.take(name, self._send(to, status, subject, lines, task))
+
+    def _send(self, to: str, status: str, subject: str, lines: Sequence[str], task: str) -> Doing[bool]:
         """An address and a signature are things to get right, like any other."""
         view, keeps = self.view, self.attention.keeps
         mine = [view.mail_at[number] for number, mail in view.mails.items() if mail.sender == view.name]
@@ -129,22 +135,19 @@ class MailHandler:
         body = "\n".join([*lines, "", f"-- {view.name if is_me else self.mail.sender}"])
         known = keeps("address", to, status, cue_at=view.roster_at)
         address = address_of(to) if known else f"{to}@localhost"
-        result = yield from do(Send(address, subject, body, task or self.mail.task, status))
-        if not result.ok and (hint := re.search(r"550 .*Did you mean (\S+)\?", result.output)):
-            result = yield from do(Send(hint[1], subject, body, task or self.mail.task, status))
-        return result
+        send = Send(address, subject, body, task or self.mail.task, status)
+        outcome = yield from self.steps.take("try", _try_to(send))
+        return outcome if isinstance(outcome, bool) else (yield from do(replace(send, to=outcome))).ok
 
-    def tell(self, status: str, lines: Sequence[str], to: str = "") -> Doing[bool]:
-        """Replies as a step of its own, so that it is not said twice."""
+    def reply(self, status: str, lines: Sequence[str], to: str = "") -> Doing[bool]:
+        return self.send(to or self.mail.sender, status, "Re: " + self.mail.subject.removeprefix("Re: "), lines)
 
-        def doing() -> Doing[bool]:
-            return (yield from self.reply(status, lines, to)).ok
 
-        return self.steps.take(f"send {status}", doing())
-
-    def reply(self, status: str, lines: Sequence[str], to: str = "") -> Doing[Result]:
-        subject = "Re: " + self.mail.subject.removeprefix("Re: ")
-        return (yield from self.send(to or self.mail.sender, status, subject, lines))
+def _try_to(send: Send) -> Doing[bool | str]:
+    """Whether a mail went, or else the address that the server suggests."""
+    result = yield from do(send)
+    hint = None if result.ok else re.search(r"550 .*Did you mean (\S+)\?", result.output)
+    return hint[1] if hint else result.ok
 
 
 def listed(criteria: Iterable[str]) -> str:

@@ -25,7 +25,9 @@ def lead(handler: MailHandler) -> Doing[None]:
     is_reminder = mail.status == "question" and view.roster.get(mail.sender) == "customer"
     asked = [view.mail_at[m.number] for m in view.thread(mail.need) if m.status == "need"]
     is_in_mind = asked and (mail.status == "need" or handler.attention.recalls(asked[0], "thread"))
-    if is_reminder or handler.is_redelivered or not is_in_mind or (handler.is_resumed and mail.status == "need"):
+    # A mask leaves the mail that I have sent, where a summary may not.
+    may_have_assigned = handler.is_resumed and mail.status == "need" and view.is_summarised
+    if is_reminder or handler.is_redelivered or not is_in_mind or may_have_assigned:
         yield from handler.look_up_thread()
     thread = Thread(view, mail.need)
     if thread.is_closed:
@@ -35,7 +37,7 @@ def lead(handler: MailHandler) -> Doing[None]:
 
     signature = mail.body.rpartition("\n-- ")[2]
     if signature in view.roster and signature != mail.sender:
-        yield from handler.tell("note", [f"You signed as {signature}. Always sign with your own name."])
+        yield from handler.reply("note", [f"You signed as {signature}. Always sign with your own name."])
     piece = thread.pieces.get(mail.task)
     if piece and piece.answer == mail and mail.status == "done":
         yield from handler.steps.take("doubt", _doubt(handler, piece, mail))
@@ -80,7 +82,7 @@ def _ask_the_customer(handler: MailHandler, thread: Thread) -> Doing[bool]:
     if not questions or thread.has_asked or not handler.attention.keeps("ask-customer"):
         return False
     lines = list(dict.fromkeys(questions))
-    return (yield from handler.send(CUSTOMER, "question", f"Re: {thread.title}", lines, handler.mail.need)).ok
+    return (yield from handler.send(CUSTOMER, "question", f"Re: {thread.title}", lines, handler.mail.need))
 
 
 def _hand_out(handler: MailHandler, thread: Thread) -> Doing[None]:
@@ -92,11 +94,12 @@ def _hand_out(handler: MailHandler, thread: Thread) -> Doing[None]:
         groups = [g for g in groups if g not in related] + [[*(n for g in related for n in g), name]]
     builders = handler.view.with_role("builder")
     first = int(handler.attention.luck("builder") * len(builders))
-    for index in range(min(len(groups), len(builders))):
-        share = [name for group in groups[index :: len(builders)] for name in group]
+    shares = [[name for group in groups[index :: len(builders)] for name in group] for index in range(len(builders))]
+    for index, share in enumerate(handler.steps.decide("shares", list(filter(None, shares)))):
         lines = ["Please build this piece.", "", *thread.quoted(share), *_tastes(handler, share)]
         builder = builders[(first + index) % len(builders)]
-        yield from handler.send(builder, "assign", f"Build: {thread.title}", lines, handler.mail.need)
+        assigning = handler.send(builder, "assign", f"Build: {thread.title}", lines, handler.mail.need)
+        yield from handler.steps.take("assign", assigning)
 
 
 def _doubt(handler: MailHandler, piece: Piece, claim: Mail) -> Doing[None]:

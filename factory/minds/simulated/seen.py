@@ -84,6 +84,13 @@ class SeenFiles:
         copies = reversed(self.copies.get(path, ()))
         return next((c for c in copies if c.excerpt.first_line <= line < (c.excerpt.next_line or line + 1)), None)
 
+    def meet(self, paths: Sequence[str], words: Sequence[str], at: int) -> None:
+        """Looks whose outputs are gone. What I had seen of those files before is older still, so I drop it."""
+        self.files_met |= dict.fromkeys(paths, at)
+        self.words_met |= dict.fromkeys(words, at)
+        for path in paths:
+            self.copies.pop(path, None)
+
     def take(self, action: Action, result: Result, at: int) -> None:
         if isinstance(action, Edit):
             self._edited(action, result.ok)

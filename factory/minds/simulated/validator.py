@@ -82,5 +82,5 @@ def _pass_on(handler: MailHandler) -> Doing[None]:
     mail = handler.mail
     claim = re.search(r"(.+): done and pushed in (\w+)", mail.body)
     news = f"{mail.sender} has pushed {claim[1]} in {claim[2]}, and all is green." if claim else mail.body
-    yield from handler.tell("done", [f"This came to me. {news}"], handler.lead)
+    yield from handler.reply("done", [f"This came to me. {news}"], handler.lead)
     yield from handler.reply("note", ["That was not for me. Always report to the lead."])

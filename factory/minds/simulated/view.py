@@ -77,7 +77,7 @@ class View:
         self.mails: dict[int, Mail] = {}
         self.mail_at: dict[int, int] = {}
         self.steps: list[Step] = []
-        self.is_masking = False
+        self.is_masking = self.is_summarised = False
 
     def absorb(self, message: Message) -> None:
         reading = read(message)
@@ -94,6 +94,7 @@ class View:
         if reading.roster:
             self.roster, self.roster_at = reading.roster, at
         self.is_masking |= "masking" in reading.contexts
+        self.is_summarised |= bool(reading.summary)
         for text in reading.retired_rules:
             self.rules.pop(text, None)
         for name in (*reading.retired_skills, *reading.skills):
@@ -109,8 +110,7 @@ class View:
             self.mail_at[mail.number] = at
             for text in _rules_in(mail.body, mail.sender, mail.status) if mail.to == self.name else ():
                 self._add_rule(text, is_written_down=False)
-        self.files.files_met |= dict.fromkeys(reading.files_met, at)
-        self.files.words_met |= dict.fromkeys(reading.words_met, at)
+        self.files.meet(reading.files_met, reading.words_met, at)
         for action, result in reading.steps:
             self.steps.append(Step(action, result, at))
             self.files.take(action, result, at)

@@ -1,5 +1,6 @@
 """The mind has to find the code, does not read again what it recalls, and so can be out of date."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
@@ -140,3 +141,17 @@ def test_a_builder_asks_once_about_a_criterion_that_nobody_can_quote(hub):
         return mind.respond(context, TOOLS).calls[0].name
 
     assert (next_call("rework"), next_call("answer")) == ("send_mail", "read")
+
+
+def test_it_does_not_chase_more_files_than_a_mask_leaves_in_view(run):
+    profile = PLAIN | {"grouping": 0, "stray_looks": 2}
+    played = run("depot", profile=profile, learning="none", keep_outputs=2, stop_after_tasks=3)
+    assert events(played, "mail", status="closed")
+    assert max(Counter(calls_of(played, "read")).values()) < 15
+
+
+def test_a_mail_is_sent_once_though_the_refusal_of_its_first_address_is_masked(run):
+    rule = LessonTable(rule="Guess. [habit: not address]")
+    played = run(profile=PLAIN, learning="none", keep_outputs=1, lessons=[rule], max_turns=120)
+    assert events(played, "tool", name="send_mail", failed=True)
+    assert (played.summary.outcome, len(events(played, "mail", status="assign"))) == ("done", 3)
