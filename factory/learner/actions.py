@@ -1,11 +1,14 @@
 """Tool calls read as what they did: looked, changed files, or ran something that passed or failed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+from factory.learner.blame import endings
 from factory.learner.entries import Entry
 from factory.learner.outputs import ErrorLine, is_code_mistake, parse_output
 from factory.transcript.commands import Effect, bare, command_of, directory_of, effect_of, is_edit_tool, path_of
 from factory.transcript.messages import ToolCall
+from factory.transcript.pipelines import Pipeline, pipelines_of
 
 
 @dataclass(frozen=True)
@@ -17,12 +20,12 @@ class Action:
     # Where a leading `cd` went, if that is a relative path.
     directory: str
     effect: Effect
+    # False if it was denied, refused or cancelled, or its result is not in yet.
     finished: bool
     failed: bool
-
-    @property
-    def output(self) -> str:
-        return self.call.output or ""
+    output: str
+    # What its shell command ran, in order.
+    steps: tuple["Step", ...] = ()
 
     @property
     def errors(self) -> tuple[ErrorLine, ...]:
@@ -39,29 +42,52 @@ class Action:
         return bool(self.error) and not is_code_mistake(self.error)
 
     @property
-    def path(self) -> str:
-        return path_of(self.call)
+    def was_denied(self) -> bool:
+        """Whether a person or a policy stopped it."""
+        return self.call.failed and parse_output(self.call.output or "").is_denial
 
     @property
-    def typed(self) -> str:
-        return f"cd {self.directory} && {self.command}" if self.directory else self.command
+    def path(self) -> str:
+        return path_of(self.call)
 
     def shows(self, error: str) -> bool:
         return parse_output(self.output).shows(error)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Step(Action):
+    """One pipeline of a call. If it failed, its output is the share of the call's that tells of that."""
+
+    pipeline: Pipeline
+
+    @cached_property
+    def key(self) -> tuple[str, ...]:
+        return self.pipeline.key
+
+    @property
+    def typed(self) -> str:
+        return f"cd {self.directory} && {self.command}" if self.directory else self.command
+
+
 def action_of(entry: Entry, call: ToolCall) -> Action:
-    typed = command_of(call)
-    command, directory = bare(typed), directory_of(typed)
-    effect = "edit" if is_edit_tool(call.name) else effect_of(command)
-    finished = call.output is not None and not parse_output(call.output).was_interrupted
-    failed = finished and effect != "look" and _has_failed(call, is_shell=bool(command))
-    return Action(entry, call, command, directory, effect, finished, failed)
+    typed, output = command_of(call), call.output or ""
+    effect = "edit" if is_edit_tool(call.name) else effect_of(typed)
+    printed = parse_output(output)
+    is_stopped = (call.failed or not entry.flags_failures) and (printed.is_denial or printed.was_interrupted)
+    finished = call.output is not None and not is_stopped
+    failed = finished and effect != "look" and call.failed
+    action = Action(entry, call, bare(typed), directory_of(typed), effect, finished, failed, output)
+    if not (pipelines := pipelines_of(typed)):
+        return action
+    steps = []
+    for pipeline, ending in zip(pipelines, endings(pipelines, output, _exit_failed(entry, call)), strict=True):
+        own = (pipeline.text, pipeline.directory, pipeline.effect, finished and ending.finished)
+        steps.append(Step(entry, call, *own, finished and ending.failed, ending.report or output, pipeline=pipeline))
+    return replace(action, failed=any(step.failed for step in steps), steps=tuple(steps))
 
 
-def _has_failed(call: ToolCall, is_shell: bool) -> bool:
-    """Whether a call failed. Its flag misleads: `grep` finding nothing is flagged, an error piped to `head` is not."""
+def _exit_failed(entry: Entry, call: ToolCall) -> bool:
     output = parse_output(call.output or "")
-    if output.failed_by_exit_code is not None:
+    if output.failed_by_exit_code is not None and (call.failed or not entry.flags_failures):
         return output.failed_by_exit_code
-    return call.failed or (is_shell and output.reads_as_failure)
+    return call.failed or output.has_failed_by_its_own_word or (not entry.flags_failures and output.reads_as_failure)

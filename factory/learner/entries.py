@@ -45,7 +45,7 @@ def cleaned(stored: StoredMessage, redact: Callable[[str], str]) -> Entry:
     name = one_line(redact(normalize("NFC", message.name)), 60) if message.name else None
     parts = () if message.role == "system" and not _has_context(message) else tuple(map(part, message.parts))
     message = Message(message.role, parts, name, message.number, utc(message.timestamp))
-    return Entry(message, stored.mark, stored.output_lines)
+    return Entry(message, stored.mark, stored.output_lines, stored.flags_failures)
 
 
 def utc(timestamp: str | None) -> str | None:

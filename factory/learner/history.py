@@ -10,6 +10,7 @@ from factory.learner.entries import Entry
 from factory.learner.extract import recoveries
 from factory.learner.recalled import Recalled
 from factory.memory.redaction.secrets import Redactor
+from factory.transcript.messages import Text
 
 # What an extractor is shown of the talk before a passage.
 CONTEXT_MESSAGES = 80
@@ -35,11 +36,16 @@ class History:
         actions = [action_of(entry, call) for entry in learned for call in entry.message.calls]
         self.recalled.note(learned, actions)
         self.actions.extend(actions)
-        kept, calls = [], 0
+        kept, calls, has_heard = [], 0, False
         for age, entry in enumerate(reversed([*self.context, *learned])):
-            if age < CONTEXT_MESSAGES or (entry.message.calls and calls < recoveries.LOOK_BACK_ACTIONS):
+            message = entry.message
+            is_heard = message.role == "user" and any(isinstance(part, Text) for part in message.parts)
+            # A recovery also asks what the person said last before each call.
+            bears_on_recovery = bool(message.calls) or (is_heard and not has_heard)
+            if age < CONTEXT_MESSAGES or (bears_on_recovery and calls < recoveries.LOOK_BACK_ACTIONS):
                 kept.append(entry)
-                calls += len(entry.message.calls)
+                calls += len(message.calls)
+            has_heard = is_heard or (has_heard and not message.calls)
         self.context = kept[::-1]
 
 

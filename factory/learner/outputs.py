@@ -12,7 +12,24 @@ _EXIT = re.compile(
     r"(?im)^[^\w\n]{0,3}(?:(?:command|process) )?"
     r"(?:exit(?:ed)?(?: with)?(?: code| status)?|return ?code)[:= ]+(-?\d+)[^\w\n]*$"
 )
-_INTERRUPTED = re.compile(r"Command aborted|doesn't want to proceed|[Ii]nterrupted by user|tool use was rejected")
+# A harness says these in place of any output, or after it. In the middle they are only something that was printed.
+_DENIAL = re.compile(
+    r"""(?ix)\W{0,4}(?:tool_use_error>)?(?:error:\ )?(?:the\ user\ doesn't\ want|permission\ (?:to|for)\ |blocked\b
+    |(?:hook\ )?PreToolUse|[^\n]{0,80}\b(?:(?:denied|blocked|rejected)\ by\ (?:an?\ |the\ |your\ )?(?:\w+\ )?(?:user|hook|policy|rule|sandbox)
+    |requires?\ approval|requested\ permissions?\ to|tool\ (?:use|call|execution)\ was\ (?:rejected|blocked|denied)))"""
+)
+_INTERRUPTED = re.compile(r"(?i)<tool_use_error>|command (?:aborted|timed out)|interrupted by user|^cancell?ed\b")
+_EDGE_CHARACTERS = 200
+_POLICY = re.compile(
+    r"(?i)hook declined|protected branch|rule violations|\b(?:blocked|denied|prohibited|forbidden) by\b"
+)
+# `make` and `npm` say that they are about to exit with an error.
+_OWN_WORD = re.compile(r"(?m)^(?:make.{0,6}: \*\*\* (?!.*\(ignored\))|npm (?:ERR!|error) )")
+_TALLY = re.compile(r"(?m)^(?:FAILED \(|FAIL\b|(?:=+ |Tests?:? +)?[1-9]\d* failed)")
+_PASSED = re.compile(r"(?i)(?:^|\n)(?:ok\b|pass\b|[= ]*\d+ passed(?![^\n]*(?:fail|error))|all \w+ passed)[^\n]*\s*\Z")
+_NO_ANSWER = re.compile(
+    r"\A(?:Exit code \d+\n)?(?:fatal: |(?i:(?:error: )?unknown (?:flag|option))|[^\n]{0,60}command not found)"
+)
 _SHOWS_FAILURE = re.compile(
     r"""(?mx)^(?:Traceback\ \(most|(?:E\ +)?[\w.]*(?:Error|Exception)(?:\ \[\w+\])?:
     |(?i:error|fatal)(?:\[\w+\])?[: ]|npm\ (?:ERR!|error)|FAILED\b|make.{0,6}:\ \*\*\*
@@ -43,7 +60,7 @@ _TROUBLE = re.compile(
 # What a mistake in the code under work looks like. Editing cures these, and that is no skill.
 _CODE_MISTAKE = re.compile(
     r"\b(?:Assertion|Syntax|Name|Type|Attribute|Indentation|Index|Key|Value|Reference)Error"
-    r"|\bassert |error TS\d|\.\w+:\d+:\d+"
+    r"|\bassert |error TS\d|\.\w+:\d+:\d+|^--- FAIL|_test\.go:\d|^CONFLICT \("
 )
 # A skill's description is always in view, so a line that gives orders is never quoted in one.
 _ORDERS = re.compile(
@@ -71,7 +88,30 @@ class ErrorLine(NamedTuple):
 class CommandOutput:
     def __init__(self, text: str) -> None:
         self._text = text
-        self.was_interrupted = bool(_INTERRUPTED.search(text))
+
+    @cached_property
+    def is_denial(self) -> bool:
+        """Whether a person, a hook or a permission rule kept the call from running."""
+        return bool(_DENIAL.match(self._text))
+
+    @cached_property
+    def was_interrupted(self) -> bool:
+        first, last = self._text[:_EDGE_CHARACTERS], self._text[-_EDGE_CHARACTERS:].rstrip().rpartition("\n")[2]
+        return any(map(_INTERRUPTED.search, (*first.split("\n")[:2], last)))
+
+    @property
+    def is_policy(self) -> bool:
+        """Whether a command ran, and was turned down by a rule that somebody set."""
+        return bool(_POLICY.search(self._text))
+
+    @property
+    def is_refusal_to_answer(self) -> bool:
+        """Whether a command that only looks could not do even that."""
+        return bool(_NO_ANSWER.match(self._text))
+
+    @property
+    def has_failed_by_its_own_word(self) -> bool:
+        return bool(_OWN_WORD.match(self._text.rstrip().rpartition("\n")[2]))
 
     @cached_property
     def failed_by_exit_code(self) -> bool | None:
@@ -83,7 +123,9 @@ class CommandOutput:
 
     @cached_property
     def reads_as_failure(self) -> bool:
-        return bool(_SHOWS_FAILURE.search(self._text))
+        """For a command whose exit code is lost. A runner that ends by saying that all passed has the last word."""
+        has_passed = _PASSED.search(self._text[-_EDGE_CHARACTERS:]) and not _TALLY.search(self._text)
+        return not has_passed and bool(_SHOWS_FAILURE.search(self._text) or _TALLY.search(self._text))
 
     @cached_property
     def errors(self) -> tuple[ErrorLine, ...]:
@@ -98,6 +140,15 @@ class CommandOutput:
 @once_per_text
 def parse_output(text: str) -> CommandOutput:
     return CommandOutput(text)
+
+
+def rank_of(line: str) -> Rank:
+    return _error_line(line).rank
+
+
+def is_tally(text: str) -> bool:
+    """Whether it has a test runner's count of failures."""
+    return bool(_TALLY.search(text))
 
 
 def is_code_mistake(error: str) -> bool:

@@ -9,8 +9,9 @@ from factory.learner.actions import Action, action_of
 from factory.learner.entries import Entry
 from factory.memory.lessons import Claim, Source
 from factory.transcript.formats.contents import SessionId
+from factory.transcript.formats.speakers import NOTE, PLAN, RELAYED, speaker_and_words
 from factory.transcript.mail import mails_in
-from factory.transcript.messages import Text, ToolCall
+from factory.transcript.messages import ContextRef, Text, ToolCall
 from factory.transcript.text import one_line
 
 
@@ -23,6 +24,17 @@ class Utterance:
     text: str
     # Said to the agent, not by it.
     heard: bool
+    # Neither the agent's words nor an order to it: a plan that it wrote earlier, or another agent's message.
+    relayed: bool = False
+
+    @property
+    def is_a_plan(self) -> bool:
+        return self.relayed and self.speaker == PLAN
+
+    @property
+    def is_a_note(self) -> bool:
+        """Whether the person asked in so many words for it to be remembered."""
+        return any(isinstance(part, ContextRef) and part.kind == NOTE for part in self.entry.message.parts)
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,9 @@ class Passage:
             # In a run, whatever is neither mail nor signed comes from the frame.
             if text and not mails and (message.name or not self.origin.agent):
                 yield Utterance(entry, message.name or "user", text, True)
+            for part in message.parts:
+                if isinstance(part, ContextRef) and part.kind in RELAYED:
+                    yield Utterance(entry, *speaker_and_words(part), heard=False, relayed=True)
         elif message.role == "assistant":
             speaker = message.name or self.origin.agent or "assistant"
             sent = (call.arguments.get("body") for call in message.calls if call.name == "send_mail")

@@ -11,11 +11,13 @@ from factory.learner import patterns
 from factory.learner.actions import Action
 from factory.learner.entries import Entry
 from factory.learner.episodes import episodes
+from factory.learner.extract.lasting_steps import evades_a_guard
 from factory.learner.history import History
 from factory.learner.passage import Extractor, Passage
 from factory.learner.recalled import Recalled
 from factory.learner.summary import Summary, summarise
 from factory.learner.uses import Uses
+from factory.memory.files import skills
 from factory.memory.lessons import Claim
 from factory.memory.store import compare
 from factory.memory.store.transaction import Transaction
@@ -101,7 +103,7 @@ def _is_evidence(claim: Claim, entry: Entry, passage: Passage, recalled: Recalle
     if claim.kind in ("episode", "summary"):
         return False
     if claim.kind == "skill":
-        return bool(claim.steps)
+        return bool(claim.steps) and not any(map(evades_a_guard, skills.commands_in(claim.steps)))
     if claim.kind in ("rule", "preference"):
         return any(said.heard and said.entry is entry for said in passage.utterances)
     return entry.message.role == "user" or not recalled.is_echo(claim.text, entry)

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from factory.learner.actions import Action
+from factory.learner.actions import Action, Step
 from factory.learner.extract.recoveries import MAX_DISTANCE
+
+Key = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -13,13 +15,13 @@ class Undoing:
     """A command failed after its remedy had been run, and the same remedy then cured it."""
 
     failure: Action
-    remedy: frozenset[str]
+    remedy: frozenset[Key]
     # What ran between the remedy and the failure. Empty if an edit may be the cause.
-    suspects: frozenset[str]
+    suspects: frozenset[Key]
 
 
-def undoings(command: str, actions: Sequence[Action]) -> Iterator[Undoing]:
-    runs = [n for n, a in enumerate(actions) if a.effect == "run" and a.finished and command in a.command]
+def undoings(command: Key, actions: Sequence[Action]) -> Iterator[Undoing]:
+    runs = [n for n, a in enumerate(actions) if a.finished and is_run_of(command, a)]
     for order, (previous, position) in enumerate(zip((-1, *runs), runs, strict=False)):
         failure = actions[position]
         if not failure.failed or not failure.met_a_hazard:
@@ -43,9 +45,17 @@ def undoings(command: str, actions: Sequence[Action]) -> Iterator[Undoing]:
             yield Undoing(failure, remedy, suspects.difference(*harmless))
 
 
-def _commands(actions: Sequence[Action]) -> frozenset[str]:
-    return frozenset(action.command for action in actions if action.effect == "run" and not action.failed)
+def is_run_of(command: Key, action: Action) -> bool:
+    """Whether an action is the command, perhaps with more arguments or under a launcher."""
+    key = action.key if isinstance(action, Step) else ()
+    return any(key[start : start + len(command)] == command for start in range(len(key)))
 
 
-def _since(remedy: frozenset[str], actions: Sequence[Action]) -> list[Action]:
-    return list(takewhile(lambda action: action.command not in remedy, reversed(actions)))
+def _commands(actions: Sequence[Action]) -> frozenset[Key]:
+    return frozenset(
+        a.key for a in actions if isinstance(a, Step) and a.effect == "run" and a.finished and not a.failed
+    )
+
+
+def _since(remedy: frozenset[Key], actions: Sequence[Action]) -> list[Action]:
+    return list(takewhile(lambda action: not (isinstance(action, Step) and action.key in remedy), reversed(actions)))

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from factory.learner.actions import Action
+from factory.learner.actions import Action, Step
 from factory.learner.entries import Entry
 from factory.learner.passage import Passage
-from factory.learner.undoing import undoings
+from factory.learner.undoing import is_run_of, undoings
 from factory.memory.files import skills
 from factory.memory.lessons import Claim, Outcome
 from factory.memory.store import standing
 from factory.memory.store.transaction import ItemRow, Transaction
-from factory.transcript.commands import bare
+from factory.transcript.pipelines import key_of, pipelines_of
 
 # A use is followed for this many actions after the skill was read.
 FOLLOWED_ACTIONS = 400
@@ -32,14 +32,14 @@ class Uses:
         if not positions:
             return
         start, end = positions[0], positions[-1] + 1
-        commands = [action.command for action in self._actions[start:end] if action.command]
+        commands = [step for action in self._actions[start:end] for step in action.steps]
         for position, name in self._reads:
             is_new = start <= position < end
             is_followed = bool(commands) and end - FOLLOWED_ACTIONS <= position < start
             read = self._actions[position]
             if (is_new or is_followed) and (skill := self._skill(tx, read, name, is_new)):
-                command = bare(skills.command_of(skill.text))
-                if is_new or found or any(command in ran for ran in commands):
+                command = key_of(skills.command_of(skill.text))
+                if is_new or found or any(is_run_of(command, step) for step in commands):
                     source = self._passage.source(read.entry)
                     is_proven = standing.without_use(tx, skill, source) > 1
                     outcome = _outcome(skill, is_proven, self._actions[position + 1 : end], found)
@@ -61,23 +61,27 @@ def _name_read(action: Action) -> str:
     return skills.name_in(action.command or action.path) or invoked
 
 
-def _outcome(skill: ItemRow, is_proven: bool, later: Sequence[Action], found: Sequence[Claim]) -> Outcome:
+def _outcome(skill: ItemRow, is_proven: bool, calls: Sequence[Action], found: Sequence[Claim]) -> Outcome:
     """What the skill's command did on its first run after all of the steps, unless a remedy was undone."""
-    command, error = bare(skills.command_of(skill.text)), skills.error_of(skill.text)
-    steps = skills.commands_in(skill.detail.steps)
-    waiting = {bare(step) for step in steps}
+    command, error = key_of(skills.command_of(skill.text)), skills.error_of(skill.text)
+    quoted = skills.commands_in(skill.detail.steps)
+    steps = {pipeline.key for step in quoted for pipeline in pipelines_of(step)}
+    waiting = set(steps)
     if not command or not waiting:
         return "read"
+    later = [step for action in calls for step in action.steps or (action,)]
     undone = list(undoings(command, later))
     if any(undoing.suspects & waiting for undoing in undone):
         return "failed"
     for action in later:
-        waiting.discard(action.command)
-        if waiting or command not in action.command or not action.finished:
+        if not isinstance(action, Step) or not action.finished:
             continue
-        if not action.failed or any(u.failure is action and u.remedy & set(map(bare, steps)) for u in undone):
+        waiting.discard(action.key)
+        if waiting or not is_run_of(command, action):
+            continue
+        if not action.failed or any(u.failure is action and u.remedy & steps for u in undone):
             return "helped"
-        rivals = (c for c in found if c.kind == "skill" and bare(skills.command_of(c.text)) == action.command)
+        rivals = (c for c in found if c.kind == "skill" and key_of(skills.command_of(c.text)) == action.key)
         cured_otherwise = any(action.shows(skills.error_of(rival.text)) for rival in rivals)
         # A skill that names no error may be meant for another hazard, so a record of working protects it.
         if cured_otherwise and (action.shows(error) if error else not is_proven):

@@ -89,3 +89,15 @@ def learn_from(memory: Memory, *paths, extractor=None):
 
 def texts(memory, kind, status="active"):
     return [item.text for item in memory.items([kind]) if item.status == status]
+
+
+def claude(kind, content, uuid, **more):
+    """A line of a Claude Code session."""
+    return {"type": kind, "uuid": uuid, "sessionId": "one", "message": {"role": kind, "content": content}, **more}
+
+
+def claude_call(uuid, name, output, failed=False, **arguments):
+    """The two lines of a call and its result."""
+    result = {"type": "tool_result", "tool_use_id": uuid, "content": output, "is_error": failed}
+    call = {"type": "tool_use", "id": uuid, "name": name, "input": arguments}
+    return [claude("assistant", [call], uuid), claude("user", [result], f"{uuid}-result")]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from factory.learner.service.queue import Queue
 from factory.memory.memory import Memory
 from factory.memory.store.snapshot import fingerprint
-from tests.learner.sessions import chat, hazard, jsonl, learn_from, texts, user
+from tests.learner.sessions import chat, claude, hazard, jsonl, learn_from, texts, user
 
 RULE, OTHER = "Always run the linter first.", "Never push to main."
 
@@ -19,16 +19,6 @@ def pi_header(version=3, session="one"):
 def pi_user(text, entry, parent, time):
     message = {"role": "user", "content": text, "timestamp": time}
     return {"type": "message", "id": entry, "parentId": parent, "message": message}
-
-
-def claude(kind, content, uuid, **more):
-    return {
-        "type": kind,
-        "uuid": uuid,
-        "sessionId": "one",
-        "message": {"role": kind, "content": content},
-        **more,
-    }
 
 
 def test_only_the_live_branch_of_a_pi_session_is_learned(memory, tmp_path):

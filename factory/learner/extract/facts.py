@@ -94,7 +94,7 @@ class Statement(NamedTuple):
 
 def statements(passage: Passage) -> Iterator[Claim]:
     for said in passage.utterances:
-        sentences = prose(said.text) if said.entry.fresh else ()
+        sentences = prose(said.text) if said.entry.fresh and not said.is_a_plan else ()
         for sentence, following in zip(sentences, (*sentences[1:], ""), strict=False):
             if not _is_asserted(sentence):
                 continue

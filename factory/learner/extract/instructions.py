@@ -67,6 +67,10 @@ def instructions(passage: Passage) -> Iterator[Claim]:
             yield from _in_utterance(passage, said)
 
 
+def is_a_rule(sentence: str) -> bool:
+    return _kind(sentence) == "rule"
+
+
 def _in_utterance(passage: Passage, said: Utterance) -> Iterator[Claim]:
     swaps: dict[tuple[str, str], str] = {}
     for sentence in prose(said.text):

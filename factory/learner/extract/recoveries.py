@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from factory.learner.actions import Action
-from factory.learner.outputs import Rank, is_code_mistake
+from factory.learner.actions import Step
+from factory.learner.extract.lasting_steps import evades_a_guard, finder_of, lasting
+from factory.learner.outputs import Rank, is_code_mistake, parse_output
 from factory.learner.passage import Passage
 from factory.memory.files.skills import step_for, trigger_for
 from factory.memory.lessons import Claim
-from factory.transcript.commands import parts_of
+from factory.memory.words import terms
+from factory.transcript.pipelines import SCRATCH
 
 MAX_STEPS = 3
 MAX_COMMAND = 240
@@ -19,115 +21,198 @@ MAX_DISTANCE = 60
 LOOK_BACK_ACTIONS = 2 * MAX_DISTANCE
 
 _MISSING = re.compile(r"(?i)not (?:found|installed|recognized)|no module named|cannot find (?:module|package)")
-_VERBOSITY = {"-q", "-v", "-vv", "-x", "-s", "--quiet", "--verbose", "--silent", "--debug"}
+_MISUSED = re.compile(r"(?i)\b(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such) (?:flag|option|argument)")
+# A subagent may have changed anything.
+_DELEGATING_TOOLS = ("Task", "Agent")
+# These do nothing by themselves, and make ready for the command after them.
+_PREPARING = ("mkdir", "rm", "cp", "export", "source", ".")
+_GENERAL = frozenset(terms("python python3 py sh js run tools scripts bin src git npm make error file test"))
 
 
 @dataclass
 class _Trouble:
     """A command whose last run failed, and what has been done since."""
 
-    failure: Action
+    failure: Step
     position: int
     # The run that says what is wrong: the failure itself, or a closer look if that showed nothing.
-    diagnosis: Action
-    remedies: list[Action] = field(default_factory=list)
+    diagnosis: Step
+    remedies: list[Step] = field(default_factory=list)
+    looks: list[Step] = field(default_factory=list)
     # The commands that did not help, each with the position at which that showed.
     tried: list[tuple[int, str]] = field(default_factory=list)
     edited: bool = False
+    # What the person has said since. They may have mended it themselves.
+    heard: str = ""
 
 
 def recoveries(passage: Passage) -> Iterator[Claim]:
-    troubles: dict[tuple[str, str], _Trouble] = {}
+    troubles: dict[tuple[str, ...], _Trouble] = {}
+    denied: dict[tuple[str, ...], int] = {}
+    heard = _heard_before_calls(passage)
     for position, action in enumerate(passage.actions):
         troubles = {key: t for key, t in troubles.items() if position - t.position <= MAX_DISTANCE}
-        if action.effect == "edit":
-            for trouble in troubles.values():
-                trouble.edited = True
-        if action.effect != "run" or not action.finished:
-            continue
-        key = (action.directory, action.command)
         for trouble in troubles.values():
             trouble.tried = [attempt for attempt in trouble.tried if position - attempt[0] <= MAX_DISTANCE]
-        tried: list[tuple[int, str]] = []
-        if earlier := troubles.pop(key, None):
-            if claim := _cured(passage, earlier, action):
+            trouble.edited |= (action.effect == "edit" and not action.steps) or action.call.name in _DELEGATING_TOOLS
+            trouble.heard += heard.get(action.entry.message.number, "")
+        for step in action.steps:
+            if action.was_denied and step.effect != "look":
+                denied[step.key[:2]] = position
+            elif step.finished and not step.pipeline.is_elsewhere:
+                if step.effect == "edit" or position - denied.get(step.key[:2], -LOOK_BACK_ACTIONS) <= MAX_DISTANCE:
+                    # What is done in a denied command's stead is no more a remedy than an edit is.
+                    _set_aside(troubles, step)
+                else:
+                    yield from _follow(passage, troubles, step, position)
+
+
+def _heard_before_calls(passage: Passage) -> dict[int, str]:
+    """The last thing that the person said before a message with calls, by its number. A mail mends no clone."""
+    said = {u.entry.message.number: u.text for u in passage.utterances if u.heard and not passage.origin.agent}
+    heard, last = {}, ""
+    for entry in passage.entries:
+        last = said.get(entry.message.number, last)
+        if entry.message.calls:
+            heard[entry.message.number], last = last, ""
+    return heard
+
+
+def _set_aside(troubles: dict[tuple[str, ...], _Trouble], step: Step) -> None:
+    for key, trouble in list(troubles.items()):
+        trouble.edited = True
+        if step.effect != "edit" and not (step.failed and trouble.failure.key != step.key):
+            del troubles[key]
+
+
+def _follow(passage: Passage, troubles: dict[tuple[str, ...], _Trouble], step: Step, position: int) -> Iterator[Claim]:
+    key, tried = (step.directory, *step.key), []
+    if earlier := troubles.pop(key, None):
+        is_cured_by_form = not step.failed and _is_variant(step, earlier)
+        if claim := _skill(passage, earlier, _cure_in(step, earlier) if is_cured_by_form else _cure(earlier), step):
+            yield claim
+        else:
+            tried = [*earlier.tried, *((position, lasting(remedy)) for remedy in earlier.remedies)]
+    for other, trouble in list(troubles.items()):
+        if not step.failed and _is_variant(step, trouble):
+            del troubles[other]
+            if claim := _skill(passage, trouble, _cure_in(step, trouble), step):
                 yield claim
-            else:
-                tried = [*earlier.tried, *((position, remedy.typed) for remedy in earlier.remedies)]
-        for other, trouble in list(troubles.items()):
-            if action.failed and not trouble.diagnosis.errors and not trouble.edited:
-                trouble.diagnosis = action
-            elif action.failed:
-                trouble.tried.append((position, action.typed))
-            elif not trouble.edited and _is_variant(action, trouble.failure):
-                del troubles[other]
-                if claim := _skill(passage, trouble, _cure_in(action, trouble), action):
-                    yield claim
-            else:
-                trouble.remedies.append(action)
-        if action.failed:
-            troubles[key] = _Trouble(action, position, action, tried=tried)
+        elif step.effect == "look":
+            trouble.looks.append(step)
+        elif earlier or step.pipeline.main.tests:
+            # A check is no remedy for another, though it may say what the other did not.
+            trouble.diagnosis = step if _tells_more(step, trouble) and not earlier else trouble.diagnosis
+        elif _tells_more(step, trouble):
+            trouble.diagnosis = step
+        elif step.failed:
+            trouble.tried.append((position, lasting(step)))
+        else:
+            trouble.remedies.append(step)
+    if step.failed and not parse_output(step.output).is_policy:
+        troubles[key] = _Trouble(step, position, step, tried=tried)
 
 
-def _cured(passage: Passage, trouble: _Trouble, rerun: Action) -> Claim | None:
-    remedies = trouble.remedies
+def _tells_more(step: Step, trouble: _Trouble) -> bool:
+    is_later = step.call is not trouble.failure.call
+    return step.failed and is_later and not trouble.diagnosis.errors and not trouble.edited
+
+
+def _cure(trouble: _Trouble) -> list[Step]:
+    """Those of the commands since the failure that may have cured it."""
+    remedies, failure = trouble.remedies, trouble.diagnosis
     if trouble.edited:
         # The edit may be the cure. A command shares the credit only if the error itself points to it.
-        remedies = [remedy for remedy in remedies if _points_to(trouble.failure, remedy)]
-    return _skill(passage, trouble, remedies, rerun)
+        return [remedy for remedy in remedies if _points_to(failure, remedy)]
+    if is_code_mistake(failure.error) and any(remedy.pipeline.main.git for remedy in remedies):
+        return []  # Other code was checked out.
+    # Of several commands in one call, those that are about the error's subject were meant for it.
+    named = [remedy for remedy in remedies if _shares_a_word(failure, remedy)]
+    beside = [r for r in remedies if r.key[0] not in _PREPARING and any(r.call is n.call for n in named)]
+    return [remedy for remedy in remedies if remedy in named or remedy not in beside]
 
 
-def _points_to(failure: Action, remedy: Action) -> bool:
-    installs_what_is_missing = bool(_MISSING.search(failure.error)) and any(
-        p.installs for p in parts_of(remedy.command)
-    )
-    return failure.met_a_hazard and (remedy.command in failure.output or installs_what_is_missing)
+def _shares_a_word(failure: Step, remedy: Step) -> bool:
+    return not _GENERAL.issuperset(set(terms(failure.error)) & set(terms(remedy.command)))
 
 
-def _skill(passage: Passage, trouble: _Trouble, remedies: Sequence[Action], rerun: Action) -> Claim | None:
+def _points_to(failure: Step, remedy: Step) -> bool:
+    installs_what_is_missing = bool(_MISSING.search(failure.error)) and remedy.pipeline.main.installs
+    is_quoted = remedy.command in failure.output and remedy.key != failure.key
+    return failure.met_a_hazard and (is_quoted or installs_what_is_missing)
+
+
+def _skill(passage: Passage, trouble: _Trouble, remedies: Sequence[Step], rerun: Step) -> Claim | None:
     failure, diagnosis = trouble.failure, trouble.diagnosis
-    if rerun.failed and diagnosis is not failure:
+    if not remedies or (rerun.failed and diagnosis is not failure):
         return None
     gone = [line for line in diagnosis.errors if not rerun.shows(line.text)]
     if rerun.failed:
         # It fails still, so the line that went must be more telling than any that stayed.
         stayed = max((line.rank for line in failure.errors if rerun.shows(line.text)), default=Rank.NOTHING)
         gone = [line for line in gone if line.rank > stayed or line.rank == stayed >= Rank.TROUBLE]
-    steps = list(dict.fromkeys(remedy.typed for remedy in remedies))
-    quotable = all(len(c) <= MAX_COMMAND and "`" not in c for c in (failure.command, *steps))
-    if not gone or not 0 < len(steps) <= MAX_STEPS or not quotable:
+    done = [step for remedy in remedies for step in (finder_of(remedy, trouble.looks), remedy) if step]
+    command, steps = lasting(failure), list(dict.fromkeys(map(lasting, done)))
+    quotable = all(
+        len(c) <= MAX_COMMAND and not re.search("[`\n]", c) and not SCRATCH.search(c) for c in (command, *steps)
+    )
+    evades = evades_a_guard(rerun.command) and not evades_a_guard(command)
+    if not gone or len(steps) > MAX_STEPS or not quotable or evades:
         return None
     error = gone[0].text
     sources = [
         passage.source(diagnosis.entry, error, output_of=diagnosis.call),
-        *(passage.source(remedy.entry, remedy.typed) for remedy in remedies),
+        *(passage.source(remedy.entry, lasting(remedy)) for remedy in remedies),
     ]
-    if rerun is not remedies[-1]:
-        sources.append(passage.source(rerun.entry, f"{rerun.typed} got past the error"))
+    if rerun.entry is not remedies[-1].entry:
+        sources.append(passage.source(rerun.entry, f"{lasting(rerun)} got past the error"))
     tried = tuple(dict.fromkeys(command for _, command in trouble.tried if command not in steps))
-    trigger = trigger_for(failure.typed, error)
-    return Claim("skill", trigger, tuple(sources), steps=tuple(map(step_for, steps)), tried=tried[:8])
+    is_explained = any(
+        _points_to(failure, r) or _shares_a_word(failure, r) or r.command in trouble.heard for r in remedies
+    )
+    return Claim(
+        "skill",
+        trigger_for(command, error),
+        tuple(sources),
+        steps=tuple(map(step_for, steps)),
+        tried=tried[:8],
+        tentative=bool(trouble.heard) and not is_explained,
+    )
 
 
-def _cure_in(variant: Action, trouble: _Trouble) -> list[Action]:
+def _cure_in(variant: Step, trouble: _Trouble) -> list[Step]:
     """What cured a command that passed in another form: that form, or what was run before it."""
-    failed = trouble.failure.command
-    if variant.command.endswith(f" && {failed}"):
-        return [*trouble.remedies, replace(variant, command=variant.command.removesuffix(f" && {failed}"))]
-    added = set(variant.command.split()) - set(failed.split())
-    return trouble.remedies if added and added <= _VERBOSITY else [*trouble.remedies, variant]
+    remedies = _cure(trouble)
+    added = " ".join(
+        word.partition("=")[0] for word in variant.command.split() if word not in trouble.failure.command.split()
+    )
+    is_only_a_prefix = variant.key == trouble.failure.key and variant.directory == trouble.failure.directory
+    return remedies if remedies and is_only_a_prefix and added not in trouble.failure.output else [*remedies, variant]
 
 
-def _is_variant(action: Action, failure: Action) -> bool:
-    """Whether an action is the failed command with an option, a variable or a launcher added, or a new program."""
-    old, new = failure.command.split(), action.command.split()
-    if is_code_mistake(failure.error):
+def _is_variant(step: Step, trouble: _Trouble) -> bool:
+    """Whether a step is the failed command with an option, a variable or a launcher added, or a new program."""
+    failure = trouble.failure
+    old, new, error = failure.key, step.key, failure.error
+    if trouble.edited or is_code_mistake(error):
         return False
     if old == new:
-        return bool(action.directory) and not failure.directory
+        sets_a_variable = any("=" in word for word in set(step.command.split()) - set(failure.command.split()))
+        return sets_a_variable or (bool(step.directory) and not failure.directory)
+    dropped, added = [word for word in old if word not in new], [word for word in new if word not in old]
+    if _MISUSED.search(error):
+        return old[:2] == new[:2] and len(dropped) == 1 and dropped[0].partition("=")[0].lstrip("-") in error
     if len(old) == len(new) > 1 and old[1:] == new[1:]:
-        return old[0] in failure.error and bool(_MISSING.search(failure.error))
-    remaining = iter(new)
-    added = [word for word in new if word not in old]
-    extends = bool(added) and all(word in remaining for word in old)
-    return extends and (new[-len(old) :] == old or added[0].startswith("-"))
+        return old[0] in error and bool(_MISSING.search(error))
+    # An option that picks fewer tests, or looks at something else, cures nothing.
+    takes_options = (
+        step.effect == "run"
+        and not step.pipeline.main.tests
+        and not set(added) & {"--abort", "--continue", "--dry-run"}
+    )
+    is_launched = step.pipeline.main.words[-len(failure.pipeline.main.words) :] == failure.pipeline.main.words
+    is_launched = is_launched or new[-len(old) :] == old
+    is_option = (
+        bool(added) and added[0].startswith("-") and (takes_options or added[0].partition("=")[0] in failure.output)
+    )
+    return bool(added) and (is_launched or (not dropped and is_option))

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from factory.memory.lessons import Source
 from factory.memory.words import STOP_WORDS, terms
+from factory.transcript.pipelines import pipelines_of
 from factory.transcript.text import digest, one_line
 
 FILE = "SKILL.md"
@@ -77,6 +78,18 @@ def step_for(command: str) -> str:
 
 def commands_in(steps: Sequence[str]) -> tuple[str, ...]:
     return tuple(command for step in steps for command in _QUOTED.findall(step))
+
+
+def remedy_key(steps: Sequence[str]) -> str:
+    """A key that two lists of steps share if they run the same programs with the same arguments."""
+    ran = [[(p.directory, p.key) for command in commands_in([step]) for p in pipelines_of(command)] for step in steps]
+    return digest(
+        *(
+            item
+            for step, pipelines in zip(steps, ran, strict=True)
+            for item in (pipelines if step.startswith("Run `") else [step])
+        )
+    )
 
 
 def steps_in(markdown: str) -> str:

@@ -8,8 +8,9 @@ from factory.memory.files import skills
 from factory.memory.files.folder import home_of
 from factory.memory.lessons import Claim, Source
 from factory.memory.store.meaning import CHANGED, meaning_of
-from factory.memory.store.transaction import ItemRow, Transaction
+from factory.memory.store.transaction import ItemRow, Transaction, sources_of
 from factory.memory.words import terms
+from factory.transcript.pipelines import key_of
 from factory.transcript.text import digest
 
 # A number, a path, a quoted or a proper name: a value of which a subject has one at a time.
@@ -45,17 +46,28 @@ def _apply_skill(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     history = tx.with_key(key)
     if any(known.status == "removed" for known in history):
         return None
+    remedy = f"remedy {owner} {skills.remedy_key(claim.steps)}"
     current = next((known for known in history if known.status == "active"), None)
+    # Another telling of the lesson may have another trigger.
+    retold = next((k for k in tx.about(remedy, 16) if k.status == "active" and _is_retold(claim, k)), None)
+    current = current or retold
     if current and tx.is_deleted(current):
         tx.save(replace(current, status="removed"))
         return None
-    if current and tuple(current.detail.steps) == claim.steps:
+    if current and _has_steps_of(claim, current) and not _is_first_proof(claim, current):
         return tx.confirm(current, claim.sources)
+    if claim.tentative:
+        waiting = next((k for k in history if k.status == "tentative" and _has_steps_of(claim, k)), None)
+        if current or not waiting:
+            return None if current else tx.add(claim, owner, key)
+        claim = replace(claim, tentative=False, sources=(*sources_of(tx.db, waiting.n), *claim.sources))
     if current and (tx.is_edited(current) or not _displaces(claim, current)):
         return None
     new = tx.add(claim, owner, key, file=_free_file(tx, claim.text, owner, current))
     if new:
-        tx.file_under(new, [f"skill {new.name}", f"file {new.detail.file}"])
+        tx.file_under(new, [f"skill {new.name}", f"file {new.detail.file}", remedy])
+        for waiting in (known for known in history if known.status == "tentative"):
+            tx.save(replace(waiting, status="superseded"))
         if current:
             tx.supersede(current, new, claim.sources[-1])
             # The new skill takes over the folder.
@@ -66,11 +78,30 @@ def _apply_skill(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     return new
 
 
+def _is_retold(claim: Claim, known: ItemRow) -> bool:
+    """Whether two skills with one remedy are for one trouble: the same command or error, or one of them names none."""
+    commands = {key_of(skills.command_of(text)) for text in (claim.text, known.text)}
+    errors = {skills.trigger_key(skills.error_of(text)) for text in (claim.text, known.text)}
+    return len(commands) == 1 or () in commands or (len(errors) == 1 and "" not in errors)
+
+
+def _has_steps_of(claim: Claim, known: ItemRow) -> bool:
+    return skills.remedy_key(claim.steps) == skills.remedy_key(known.detail.steps)
+
+
+def _is_first_proof(claim: Claim, known: ItemRow) -> bool:
+    """Whether a remedy that was only told has now cured an error. The skill is then reworded for that error."""
+    return bool(skills.error_of(claim.text)) and not skills.command_of(known.text)
+
+
 def _displaces(claim: Claim, current: ItemRow) -> bool:
     """Whether a skill gives way: its steps did not help, it has no record of working, or the claim is shorter."""
     old = set(skills.commands_in(current.detail.steps))
     return (
-        bool(old and old <= set(claim.tried)) or current.standing <= 1 or set(claim.steps) < set(current.detail.steps)
+        _is_first_proof(claim, current)
+        or bool(old and old <= set(claim.tried))
+        or current.standing <= 1
+        or set(claim.steps) < set(current.detail.steps)
     )
 
 

@@ -80,4 +80,4 @@ def _messages(lines: Lines, session: str) -> Iterator[StoredMessage | Result]:
         else:
             parts: tuple[Part, ...] = (*([Text(text)] if text else []), *map(call_from_openai, raw_calls))
             message = Message("assistant" if role == "assistant" else "user", parts, name or None, number, timestamp)
-        yield StoredMessage(message, digest(content, repeats[content]))
+        yield StoredMessage(message, digest(content, repeats[content]), flags_failures=False)

@@ -1,8 +1,8 @@
 """Claude Code's session files. Lines are read in file order, since parallel calls look like forks."""
 
-import re
 from collections.abc import Iterator
 
+from factory.transcript.formats import speakers
 from factory.transcript.formats.contents import StoredMessage, Transcript, seconds_of
 from factory.transcript.formats.lines import (
     Lines,
@@ -20,7 +20,7 @@ from factory.transcript.formats.lines import (
 )
 from factory.transcript.formats.pairing import Result, transcript_of
 from factory.transcript.formats.turns import Compaction, Thread, Threads, Turn, Usage
-from factory.transcript.messages import ContextRef, Message, Part, Text
+from factory.transcript.messages import ContextRef, Message, Part, ToolCall
 from factory.transcript.text import digest
 
 NAME = "Claude Code"
@@ -31,13 +31,8 @@ BOOKKEEPING = (
 )
 
 _TOKEN_KEYS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
-_HARNESS_TAG = re.compile(
-    r"<((?:command|local-command|bash)-[\w-]+|ide_\w+|system-reminder|task-notification|[\w-]+-hook)>.*?(?:</\1>|\Z)",
-    re.DOTALL,
-)
 # Some releases keep the call that writes a compaction's summary, as a subagent whose id starts like this.
 _SUMMARISER = "acompact-"
-_HARNESS_NOTICE = ("[Request interrupted", "This session is being continued from", "Caveat: The messages below")
 
 
 def recognises(record: Record) -> bool:
@@ -117,6 +112,7 @@ def _is_subagents(record: Record, lines: Lines) -> bool:
 def _messages(lines: Lines) -> Iterator[StoredMessage | Result]:
     met: set[str] = set()
     steered: set[str] = set()
+    questions: set[str] = set()
     for number, record in lines:
         kind, uuid, timestamp = record.get("type"), string(record.get("uuid")), string(record.get("timestamp"))
         if uuid in met:
@@ -133,13 +129,16 @@ def _messages(lines: Lines) -> Iterator[StoredMessage | Result]:
             continue
         parts: tuple[Part, ...] = ()
         if kind == "user":
+            parts = _user_parts(text_of(content), record, lines)
             for block in blocks_of(content):
                 if block.get("type") == "tool_result":
-                    output = _HARNESS_TAG.sub("", text_of(block.get("content")))
-                    yield Result(string(block.get("tool_use_id")), output, block.get("is_error") is True, number)
-            parts = _user_parts(text_of(content), record, lines)
+                    call_id, failed = string(block.get("tool_use_id")), block.get("is_error") is True
+                    output = speakers.without_tags(text_of(block.get("content")))
+                    yield Result(call_id, output, failed, number)
+                    parts += speakers.typed_in(output, failed, is_answer=call_id in questions)
         elif kind == "assistant" and not record.get("isApiErrorMessage"):
             parts = said_and_called(content, "tool_use", "input")
+            questions.update(p.id for p in parts if isinstance(p, ToolCall) and p.name == speakers.ASKING_TOOL)
         if parts:
             message = Message("user" if kind == "user" else "assistant", parts, None, number, timestamp)
             yield StoredMessage(message, digest("claude", uuid or number, timestamp, message.text))
@@ -155,10 +154,7 @@ def _steering(record: Record) -> str:
 
 
 def _user_parts(text: str, record: Record, lines: Lines) -> tuple[Part, ...]:
-    if not text:
-        return ()
-    flagged = any(record.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain"))
-    if flagged or _is_subagents(record, lines) or text.lstrip().startswith(_HARNESS_NOTICE):
+    flagged = any(record.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain", "sourceToolUseID"))
+    if text and (flagged or _is_subagents(record, lines)):
         return (ContextRef("harness", text),)
-    said = _HARNESS_TAG.sub("", text).strip()
-    return (*(ContextRef("harness", tag[0]) for tag in _HARNESS_TAG.finditer(text)), *([Text(said)] if said else []))
+    return speakers.parts_in(text, plan=string(record.get("planContent")))

@@ -26,6 +26,8 @@ class StoredMessage:
     mark: str
     # The line that holds each call's output, by call id, where that is not the message's own.
     output_lines: Mapping[str, int] = field(default_factory=dict)
+    # Whether its format flags each call that failed, so that one with no flag is known to have exited with 0.
+    flags_failures: bool = True
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from factory.transcript.formats.contents import SessionId, StoredMessage, Transcript
 from factory.transcript.formats.lines import Lines
 from factory.transcript.formats.turns import Thread, Threads
-from factory.transcript.messages import Message, ToolCall
+from factory.transcript.messages import ToolCall
 from factory.transcript.text import digest
 
 # A call whose result has not come within this many messages has none.
@@ -48,7 +48,7 @@ class _Waiting:
         lines = {call_id: result.line for call_id, result in self.results.items()}
         # A message that was read before its results were written is new again once they are.
         mark = digest(self.stored.mark, len(lines))
-        return StoredMessage(Message(old.role, parts, old.name, old.number, old.timestamp), mark, lines)
+        return replace(self.stored, message=replace(old, parts=parts), mark=mark, output_lines=lines)
 
 
 def transcript_of(

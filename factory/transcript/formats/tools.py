@@ -11,16 +11,13 @@ Reading = Literal["", "whole", "part"]
 
 _READING_TOOLS = ("read", "read_file", "notebookread")
 _SEARCHING_TOOLS = ("grep", "glob", "ls", "find", "lsp", "webfetch", "websearch")
-_HERE_DOCUMENT = re.compile(r"(<<-? *['\"]?(\w+)['\"]?[^\n]*)\n.*?(?:\n\s*\2\b|\Z)", re.DOTALL)
 _TEST_TASK = re.compile(r"(?:mise|just|task|bun|deno|dotnet|gradle|\./gradlew|swift|mix|rake) (?:run )?test")
 _GREPS = ("grep", "egrep", "rg", "ag", "ack")
 _PRINTS = ("cat", "nl", "head", "tail", "sed")
 
 
 def commands_in(call: ToolCall) -> tuple[CommandPart, ...]:
-    """The parts of a call's shell command. The lines of a here-document are text, and not commands."""
-    command = command_of(call)
-    return parts_of(_HERE_DOCUMENT.sub(r"\1", command) if "<<" in command else command)
+    return parts_of(command_of(call))
 
 
 def runs_tests(part: CommandPart) -> bool:
