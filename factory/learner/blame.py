@@ -43,6 +43,9 @@ def _reports(pipelines: Sequence[Pipeline], output: str, exit_failed: bool) -> d
     # A search that finds nothing exits with an error too, so a look fails only in so many words.
     if (exit_failed or not running) and set(suspects).isdisjoint(deciding) and printed.is_refusal_to_answer:
         suspects += [p for p in range(chain, len(pipelines)) if exit_failed or not pipelines[p].main.prints_files][-1:]
+    gits = [place for place, pipeline in enumerate(pipelines) if pipeline.main.git]
+    if suspects and gits and printed.errors and printed.errors[0].text.startswith("fatal: "):
+        suspects = [place for place in suspects if place in gits] or gits[-1:]
     suspects = sorted(set(suspects))
     if len(suspects) < 2:
         return dict.fromkeys(suspects, output)

@@ -7,7 +7,7 @@ check before trying.
 import re
 from dataclasses import replace
 
-from factory.learner.extract.facts import CREDENTIALS
+from factory.learner.extract.statements import CREDENTIALS
 from factory.memory.files.skills import trigger_for_need
 from factory.memory.lessons import Claim
 from factory.memory.store import compare

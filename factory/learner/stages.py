@@ -93,7 +93,7 @@ def write(tx: Transaction, reading: Reading) -> None:
 
 def apply_claim(tx: Transaction, claim: Claim, owner: str) -> None:
     """Compares and applies a claim. A fact is then linked, and patterns are drawn from its links."""
-    if (item := compare.apply(tx, claim, owner)) and item.kind == "fact":
+    if (item := compare.apply(tx, claim, owner)) and item.kind in ("fact", "correction"):
         patterns.withdraw(tx, item, claim)
         patterns.relate(tx, item)
 

@@ -12,6 +12,9 @@ Outcome = Literal["read", "helped", "failed", "contradicted"]
 ChangeKind = Literal["added", "updated", "retired"]
 
 LESSON_KINDS = ("skill", "rule", "preference")
+# The relations of a correction that ends other items: anyone's, or only its own speaker's. Its value names them.
+# With no value, they are those that its first source gave.
+RETRACTS, TAKES_BACK = "retracts", "takes-back"
 NOTHING_RELEVANT = "Nothing relevant is in this memory."
 
 

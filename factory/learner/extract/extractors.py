@@ -6,6 +6,7 @@ from factory.errors import BadInput
 from factory.learner.extract import facts
 from factory.learner.extract.instructions import instructions
 from factory.learner.extract.recoveries import recoveries
+from factory.learner.extract.retractions import retractions
 from factory.learner.extract.tips import tips
 from factory.learner.passage import Extractor, Passage
 from factory.memory.lessons import Claim
@@ -17,7 +18,7 @@ class PlainExtractor:
     """The extractor that goes by patterns, and needs no model."""
 
     def extract(self, passage: Passage) -> list[Claim]:
-        found = [*instructions(passage), *facts.statements(passage), *facts.refusals(passage)]
+        found = [*retractions(passage), *instructions(passage), *facts.statements(passage), *facts.refusals(passage)]
         return sorted([*found, *tips(passage), *recoveries(passage)], key=lambda claim: claim.sources[-1].message)
 
 

@@ -107,7 +107,9 @@ def _follow(passage: Passage, troubles: dict[tuple[str, ...], _Trouble], step: S
             trouble.diagnosis = step
         elif step.failed:
             trouble.tried.append((position, lasting(step)))
-        else:
+        elif _shares_a_word(trouble.failure, step) or not any(
+            _shares_a_word(t.failure, step) for t in troubles.values()
+        ):
             trouble.remedies.append(step)
     if step.failed and not parse_output(step.output).is_policy:
         troubles[key] = _Trouble(step, position, step, tried=tried)
@@ -126,9 +128,9 @@ def _cure(trouble: _Trouble) -> list[Step]:
         return [remedy for remedy in remedies if _points_to(failure, remedy)]
     if is_code_mistake(failure.error) and any(remedy.pipeline.main.git for remedy in remedies):
         return []  # Other code was checked out.
-    # Of several commands in one call, those that are about the error's subject were meant for it.
+    # Of several commands in one message, those that are about the error's subject were meant for it.
     named = [remedy for remedy in remedies if _shares_a_word(failure, remedy)]
-    beside = [r for r in remedies if r.key[0] not in _PREPARING and any(r.call is n.call for n in named)]
+    beside = [r for r in remedies if r.key[0] not in _PREPARING and any(r.entry is n.entry for n in named)]
     return [remedy for remedy in remedies if remedy in named or remedy not in beside]
 
 
@@ -147,7 +149,8 @@ def _skill(passage: Passage, trouble: _Trouble, remedies: Sequence[Step], rerun:
     if not remedies or (rerun.failed and diagnosis is not failure):
         return None
     gone = [line for line in diagnosis.errors if not rerun.shows(line.text)]
-    if rerun.failed:
+    is_advised = any(remedy.command in failure.output and remedy.command not in rerun.output for remedy in remedies)
+    if rerun.failed and not is_advised:
         # It fails still, so the line that went must be more telling than any that stayed.
         stayed = max((line.rank for line in failure.errors if rerun.shows(line.text)), default=Rank.NOTHING)
         gone = [line for line in gone if line.rank > stayed or line.rank == stayed >= Rank.TROUBLE]

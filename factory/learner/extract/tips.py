@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from factory.english.rules import quoted_commands
-from factory.learner.extract.instructions import is_a_rule
+from factory.learner.extract.instructions import instruction_in
 from factory.learner.extract.lasting_steps import evades_a_guard
 from factory.learner.passage import Passage
 from factory.learner.sentences import prose
@@ -35,7 +35,7 @@ def tips(passage: Passage) -> Iterator[Claim]:
         is_told = said.heard or (said.relayed and not said.is_a_plan)
         for sentence in prose(said.text) if is_told and said.entry.fresh and "`" in said.text else ():
             # A standing order is kept as a rule, in its speaker's words.
-            if sentence.endswith("?") or (said.heard and is_a_rule(sentence)):
+            if sentence.endswith("?") or (said.heard and instruction_in(sentence)):
                 continue
             for trigger, remedy in _told_in(sentence):
                 runs = [pipeline.effect for pipeline in pipelines_of(remedy) if not pipeline.main.tests]

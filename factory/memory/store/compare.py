@@ -6,8 +6,9 @@ from itertools import count
 
 from factory.memory.files import skills
 from factory.memory.files.folder import home_of
-from factory.memory.lessons import Claim, Source
+from factory.memory.lessons import RETRACTS, TAKES_BACK, Claim, Source
 from factory.memory.store.meaning import CHANGED, meaning_of
+from factory.memory.store.retracting import retract
 from factory.memory.store.transaction import ItemRow, Transaction, sources_of
 from factory.memory.words import terms
 from factory.transcript.pipelines import key_of
@@ -21,6 +22,8 @@ def apply(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     """The item that now holds the claim, or None if it was dropped."""
     if tx.is_forgotten(claim, owner):
         return None
+    if claim.relation in (RETRACTS, TAKES_BACK):
+        return retract(tx, claim, owner)
     if claim.kind == "skill":
         return _apply_skill(tx, claim, owner)
     if claim.kind in ("rule", "preference"):
@@ -129,6 +132,8 @@ def _apply_rule(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     related = [*tx.with_key(key), *(k for t in meaning.topics for k in tx.about(f"{scope} {t}"))]
     live = list({k.n: k for k in related if k.status in ("active", "tentative")}.values())
     same = next((k for k in live if k.key == key or meaning.agrees_with(meaning_of(k.text))), None)
+    if same and same.status == "tentative" and claim.tentative and _is_resent(tx, claim, same):
+        return same
     item = tx.confirm(same, claim.sources) if same else tx.add(claim, owner, key)
     if item and not same:
         tx.file_under(item, [f"{scope} {term}" for term in sorted(meaning.favoured)])
@@ -137,6 +142,12 @@ def _apply_rule(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
             if old.n != item.n and old.status == "active" and meaning.overturns(meaning_of(old.text)):
                 item = _succeed(tx, old, item, claim.sources[-1])
     return item
+
+
+def _is_resent(tx: Transaction, claim: Claim, known: ItemRow) -> bool:
+    """Whether a message was only sent again, as after an interruption. That is no second witness."""
+    new = claim.sources[-1]
+    return any((s.session, s.run, s.quote) == (new.session, new.run, new.quote) for s in sources_of(tx.db, known.n, 4))
 
 
 def _apply_fact(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:

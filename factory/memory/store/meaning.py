@@ -9,7 +9,7 @@ from factory.transcript.repeats import once_per_text
 CHANGED = re.compile(
     r"(?i)\b(?:now|no longer|any ?more|instead|actually|moved|switched|changed|migrated|going forward)\b"
 )
-_NEGATED = re.compile(r"\b(?:never|not|no longer|\w+n['\u2019]t|dont|avoid|stop|hate|dislike)\b", re.IGNORECASE)
+_NEGATED = re.compile(r"\b(?:never|not|no longer|\w+n['\u2019]t|dont|avoid|stop|stopped|hate|dislike)\b", re.IGNORECASE)
 _RATHER_THAN = re.compile(r"\b(?:over|instead of|rather than)\b|(?:,|\band|\bbut) (?:not|never)\b", re.IGNORECASE)
 _FILLER = frozenset(
     terms(
@@ -17,6 +17,7 @@ _FILLER = frozenset(
         going forward future avoid stop hate dislike dont ever really anymore"""
     )
 )
+_OF_SAYING = frozenset(terms("rule preference instruction requirement convention need earlier"))
 # Choices that exclude each other wherever they come up.
 _CHOICES = (
     *("tabs spaces", "single double", "dark light", "npm pnpm yarn", "rebase merge", "short long"),
@@ -57,6 +58,11 @@ class Meaning:
         """The terms under which a rule that agrees or disagrees would be found."""
         own = self.favoured | self.rejected
         return sorted(own.union(*(rivals for rivals in _RIVALS if rivals & own)))
+
+
+def content_of(text: str) -> frozenset[str]:
+    """The terms that say what a text is about, without those that only make it an instruction."""
+    return frozenset(terms(text)) - _FILLER - _OF_SAYING
 
 
 def rival_of(word: str) -> str | None:

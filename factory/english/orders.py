@@ -1,0 +1,261 @@
+"""Whether a sentence tells its listener how to work from now on.
+
+Three things decide: the form of a clause (an order, a ban, a choice, a liking), how long it says that it holds, and
+whether it is about a kind of thing or about the thing in hand.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from factory.english import reach
+
+Verdict = Literal["rule", "preference", "doubtful rule", "doubtful preference"]
+
+_BOUNDARY = re.compile(
+    r"[,;:.]+ +| [-\u2013]+ | ?\u2014 ?| (?=(?:and|but) (?:always|never|do not|please|make sure))| that (?=(?:we|you) )"
+)
+_FILLER = (
+    r"and|but|also|so|then|ok|okay|oh|yes|yeah|no(?=,)|nope|please|pls|just|actually|btw|hey|well|again|important|omf?g"
+)
+_OPENER = re.compile(
+    rf"""(?ix)(?:(?:{_FILLER}|(?:remember|note|reminder|rule)(?:\ to|\ that)?|(?:can|could|would)\ (?:you|we)|let's
+    |(?:make|be)\ sure(?:\ to|\ that)?(?:\ you(?:'re)?|\ we)?|do\ not\ forget\ to|i\ (?:want|need|would\ like)\ you\ to
+    |i(?:\ have|\ already)*\ (?:told|asked)\ you(?:\ to)?)\b[,:!]*\ *)*"""
+)
+# A clause that only says when or where the next one applies.
+_SETTING = re.compile(
+    r"(?i)(?:when|whenever|if|for|in|on|before|after|while|with|as|every|each|next|from|going|once)\b"
+)
+_ADDRESSED = r"(?:(?:you|we) )?(?:(?:should|must|shall|need to|have to|are to) )?"
+# What cannot be an imperative verb: an inflected word, a pronoun, a determiner, or a verb of what merely happens.
+_NO_ORDER = (
+    r"(?:\w{2,}[^e]ed|\w{3,}ing(?<!bring)|\w+[^sua]s|i|we|you|it|they|there|here|this|that|the|an?|my|so|not|is|was|been|had|ha[sv]e"
+    r"|seen|heard|knew|know|mind|thought|think|got|gets?|see|did|ran|said|saw|end|hit|good|great|nice|happy|glad|true|false|on|in)\b"
+)
+_VERB = rf"(?!{_NO_ORDER})[\w`]"
+_ALWAYS = re.compile(rf"(?i){_ADDRESSED}(?:always:?|never(?:,? ever)?|do not ever) (?:{_VERB}|have an?\b)")
+_HENCEFORTH = re.compile(
+    r"(?i)(?:^|(?<= )(?=(?:\S+ ?){1,3}$))(?:from now on|going forward|in (?:the )?future|next time|as a rule|in general|by default$)\b"
+)
+_TALK_OF_THE_FUTURE = re.compile(
+    r"(?i)\b(?:might|may|could|maybe|i'll|i will|we'll|we can|want to|so (?:that )?(?:we|it))\b"
+)
+_EVENT = r"commit|push|merg|releas|deploy|pr\b|pull request|change|edit|task|session|time|repl|answer|test|feature|fix"
+_OCCASION = re.compile(
+    rf"""(?ix)\b(?:(?:every|each)\ (?:\w+\ )?(?:{_EVENT})|at\ all\ times|whenever\ (?!you\ (?:can|like|want|are\ ready))
+    |before\ (?:you\ (?:commit|push|merge|release|deploy|start\ an?|open\ an?|say|report|tell)|(?:committ|push|merg|releas|deploy)ing)
+    |(?:when|after)\ (?:you\ )?(?:writ|add|creat|chang|edit|touch|open|mak|nam)\w+\ (?:an?|any|new|\w+s)\b|(?:in|for)\ all\b)"""
+)
+_MANNER = re.compile(r"(?i)(?:use|keep|write|put|run|follow|stick|name|treat|call|ask|check|sign|include)\b")
+_BAN = re.compile(
+    r"""(?ix)(?:(?:(?:you|we)\ (?:really\ )?)?(?:do|should|must)\ not|not(?:\ to)?(?=\ (?:use|add|commit|push|run))|stop(?=\ \w+ing\b))
+    \ (?!worry|forget|bother|wait|care|need|hesitate|give\ up|understand|seem|even|really|actually|currently|support|be\b)
+    (?:want\ to\ )?(?P<verb>\w+)\ (?P<object>.+)|(?P<shun>avoid|no\ more)\ (?P<shunned>.+)"""
+)
+_FOR_GOOD = re.compile(r"(?i)\b(?:again|any ?more|ever|without \w+ing|without (?:my|an?|tests)|unless)\b")
+_CONTRAST = r"(?:,? (?:instead of|rather than|over)|(?:,| and| but) (?:not|no|never)| not)"
+_CHOICE = re.compile(
+    rf"(?i){_ADDRESSED}(?:only )?(?:use|stick (?:to|with)|go with|switch to|write) (?P<chosen>[^,;]+?){_CONTRAST} (?P<other>[^,;]+)"
+)
+_WHERE = re.compile(
+    r"(?i)(?:(?:be|work|commit|push|put \w+) )?(?:on|to|in) [^,;]+,? not (?:on |to |in )?(?:main|master)\b"
+)
+_DUTY = re.compile(
+    r"(?i)(?P<subject>(?:[\w`'./-]+ ){1,5}?)(?:must|should|shall|ha(?:ve|s) to|needs? to) (?P<always>always|never)?"
+)
+_HOW = r"(?: (?:really|much|generally|usually|strongly|still|actually|personally|do|now|just))*"
+_LIKING = re.compile(
+    rf"""(?ix)(?:(?:i|we)(?P<would>\ would)?(?-x:{_HOW})\ (?:(?P<firm>(?:always|never)\ (?:want|like|use|expect|need|prefer)|hate|dislike|cannot\ stand)
+    |(?P<plain>prefer|rather(?:\ (?:have|see|use))?)|(?P<mild>(?:do\ not\ )?(?:like|love)|do\ not\ want|want(?=\ (?:my|all|every)\b)))
+    |(?P<bare>prefer|my\ preference\ is(?:\ for)?))\ (?P<object>.+)"""
+)
+_PHRASE_END = re.compile(
+    r"(?i)[,;:(!]|\.(?: |$)| (?:in|on|for|to|from|with|when|because|since|so|as|over|than|and|but|like)\b"
+)
+_EMPTY_OBJECT = re.compile(r"(?i)(?:any |more )?(?:changes?|code|files?|edits?|work|things?|stuff|one|sure)\W*$")
+_QUOTATION = re.compile(r"\"[^\"]{12,}\"|\u201c[^\u201d]{12,}\u201d")
+
+
+class Order(NamedTuple):
+    verdict: Verdict
+    # The sentence, less any order for the task in hand with which it began.
+    text: str
+
+
+def order_in(sentence: str) -> Order | None:
+    own = _QUOTATION.sub(lambda found: "_" * len(found[0]), sentence.replace("\u2019", "'"))
+    if reach.is_for_now(own) or own.endswith(":"):
+        return None
+    starts = [0, *(found.end() for found in _BOUNDARY.finditer(own))]
+    begin = 0
+    for start, end in zip(starts, [*starts[1:], len(own)], strict=True):
+        opener, clause = _opened(own[start:])
+        if verdict := _verdict(clause, _spelled_out(own[begin:start]) + opener):
+            if own.endswith("?") and not (verdict == "rule" and _is_request(opener, clause)):
+                return None
+            return Order(verdict, re.sub(r"^(?:and|but|so) ", "", sentence[begin:]) if begin else sentence)
+        # An order for now that comes first is left out. A reason or a setting is not.
+        passed = _opened(own[start:end])[1]
+        if (
+            passed
+            and not _SETTING.match(passed)
+            and re.match(_VERB, passed, re.IGNORECASE)
+            and (reach.points(passed) or own[:end].endswith(" that "))
+        ):
+            begin = end
+    return None
+
+
+def _spelled_out(text: str) -> str:
+    text = re.sub(r"(?i)\b(do|should|must)n'?t\b", r"\1 not", text.replace("**", ""))
+    return re.sub(r"(?i)\bcan'?t\b", "cannot", re.sub(r"(?i)\b(i|we)'d\b", r"\1 would", text))
+
+
+def _opened(text: str) -> tuple[str, str]:
+    """The words with which a clause is led up to, and the rest."""
+    text = _spelled_out(text)
+    opener = _OPENER.match(text)
+    return (opener[0], text[opener.end() :]) if opener else ("", text)
+
+
+def _is_request(opener: str, clause: str) -> bool:
+    """Whether a question is only a polite way to give a standing order."""
+    return bool(
+        re.search(r"(?i)\b(?:can|could|would) ", opener) and (_ALWAYS.match(clause) or _HENCEFORTH.search(clause))
+    )
+
+
+def _verdict(clause: str, before: str) -> Verdict | None:
+    forms: tuple[Callable[[str, str], Verdict | None], ...] = (_liking, _standing, _habit, _ban, _choice, _duty)
+    return next(filter(None, (form(clause, before) for form in forms)), None) if clause else None
+
+
+def _head(phrase: str) -> str:
+    return _PHRASE_END.split(phrase, maxsplit=1)[0]
+
+
+def _main(clause: str) -> str:
+    """A clause without the reason that follows it."""
+    return re.split(r"(?i)[,;] | [-\u2014] | (?:because|since|so|as)\b", clause, maxsplit=1)[0]
+
+
+def _standing(clause: str, before: str) -> Verdict | None:
+    """It says that it always holds."""
+    henceforth = _HENCEFORTH.search(clause.rstrip(".!?"))
+    if henceforth and not _TALK_OF_THE_FUTURE.search(clause):
+        rest = _opened(clause[henceforth.end() :].lstrip(", "))[1] if henceforth.start() == 0 else clause
+        is_order = re.match(rf"(?i){_ADDRESSED}{_VERB}", rest)
+        if is_order or (henceforth.start() == 0 and not re.match(r"(?i)in |next", clause)):
+            return "rule"
+    if not _ALWAYS.match(clause) or re.fullmatch(r"(?i).{0,24} (?:do|say) (?:that|this|it)(?: again)?\W*", clause):
+        return None
+    is_local = reach.names_one_place(before + clause) or reach.names_code(before + clause)
+    # "We never call this" describes the code as often as it lays down a custom.
+    describes = re.match(r"(?i)(?:we|you) (?:always|never)", clause) and (
+        reach.points(_main(clause)) or clause[0] in "yY"
+    )
+    return (
+        "doubtful rule"
+        if describes or ((is_local or clause[:2].lower() == "we") and not reach.is_about_the_craft(clause))
+        else "rule"
+    )
+
+
+def _habit(clause: str, before: str) -> Verdict | None:
+    """An order for an occasion that comes again, or for the whole project."""
+    whole = before + _main(clause)
+    if (
+        not re.match(rf"(?i){_ADDRESSED}{_VERB}", clause)
+        or _SETTING.match(clause)
+        or re.match(r"(?i)(?:wh|how|do|are)\w* (?!not)", clause)
+    ):
+        return None
+    if reach.points(whole) or reach.names_code(whole):
+        return None
+    has_manner = bool(_MANNER.match(re.sub(rf"(?i)^{_ADDRESSED}", "", clause)))
+    recurs = (occasion := _OCCASION.search(whole)) and (
+        has_manner or occasion.start() < len(before) or "sure" in before
+    )
+    is_local_custom = reach.is_about_the_project(whole) and has_manner and not re.match("(?i)run|check", clause)
+    return "rule" if recurs or is_local_custom else None
+
+
+def _ban(clause: str, before: str) -> Verdict | None:
+    found = _BAN.match(clause)
+    main = _main(clause)
+    if (
+        not found
+        or reach.may_be_for_now(main)
+        or re.match(r"(?i)(?:we|you) (?:really )?do not (?!want|use|allow|write|commit|push|do\b)", clause)
+    ):
+        return None
+    verb, rest = (found["verb"] or found["shun"]).lower(), found["object"] or found["shunned"]
+    if re.fullmatch(_NO_ORDER, verb) and not clause.lower().startswith("stop"):
+        return None
+    if _FOR_GOOD.search(main) and not reach.points(main):
+        return "rule"
+    thing = _head(rest) or rest
+    # A file or a name that is not to be touched is most often somebody else's for now.
+    is_one_thing = re.search(r"`|\w[./]\w", thing) and verb not in ("use", "using", "run", "call", "commit")
+    if not reach.is_generic(thing) or reach.points(main) or is_one_thing or _EMPTY_OBJECT.match(thing):
+        return None
+    is_sure = reach.is_about_the_craft(main) and not re.match(r"(?i)if\b", before)
+    return "rule" if is_sure else "doubtful rule"
+
+
+def _choice(clause: str, before: str) -> Verdict | None:
+    """One way of working in place of another."""
+    if _WHERE.match(clause):
+        return "rule"
+    found = _CHOICE.match(clause)
+    if not found or reach.may_be_for_now(found[0]) or reach.points(before + found[0]):
+        return None
+    return "rule" if all(reach.is_generic(_head(found[side])) for side in ("chosen", "other")) else None
+
+
+def _duty(clause: str, before: str) -> Verdict | None:
+    """What every thing of a kind must be. Said of one thing, it is a specification."""
+    found = _DUTY.match(clause)
+    if not found or reach.points(_main(clause)) or reach.names_code(clause) or re.match(r"(?i)if\b", before):
+        return None
+    subject = found["subject"].strip()
+    if re.search(r"(?i)\b(?:i|we|you|there|they|which|what|who|how|why|if|when|is|are|think|\w+ly)\b", subject):
+        return None
+    is_a_kind = re.match(r"(?i)(?:all|every|each|any)\b", subject) or (
+        reach.is_generic(subject) and subject.endswith("s")
+    )
+    is_craft = reach.is_about_the_craft(subject)
+    return (
+        "rule"
+        if (found["always"] and (is_a_kind or is_craft)) or (is_a_kind and is_craft and "need" not in found[0])
+        else None
+    )
+
+
+def _liking(clause: str, before: str) -> Verdict | None:
+    found = _LIKING.match(clause)
+    if not found:
+        return None
+    # "I prefer it when ..." and "I prefer to ..." go on to say what.
+    thing = re.sub(r"(?i)^(?:it (?:when|if) (?:you )?|that you |you (?:to )?|to )", "", found["object"])
+    if reach.points(_main(thing)) or reach.names_code(thing) or re.match(r"(?i)(?:how|what|where|your)\b", thing):
+        return None
+    is_a_kind = reach.is_generic(_head(thing)) or bool(re.match(r"(?i)my\b", thing))
+    if found["mild"]:
+        # What somebody would like is a need, and what they like may be a hobby.
+        compares = re.search(r"(?i)\b(?:better|more than|over)\b", thing)
+        if found["would"] or not is_a_kind or clause.lower().startswith("we"):
+            return None
+        return (
+            "preference"
+            if compares or reach.is_about_the_craft(thing)
+            else None
+            if "want" in found["mild"]
+            else "doubtful preference"
+        )
+    return (
+        "preference"
+        if is_a_kind or found["firm"] or (not found["would"] and reach.is_about_the_craft(thing))
+        else "doubtful preference"
+    )

@@ -1,0 +1,38 @@
+"""Decisions: a choice that binds later work, with its reason where one is given."""
+
+import re
+
+from factory.english import reach
+from factory.memory.words import terms
+
+_CHOSE = re.compile(
+    r"""(?ix)\b(?:decided|decision:|opted|chose|settled\ on|agreed\ (?:to|on)
+    |(?:we|let's)(?:'ll|'re|'ve|\ will|\ are|\ have)?\ (?:(?:go|going|went|stick|sticking)\ with
+    |(?:drop|dropp|remov|switch|replac|mov|pick|keep|revert|abandon|disabl)(?:e|ed|ing)?|kept|use|using))\b"""
+)
+_FORMAL = re.compile(r"(?i)\b(?:we (?:have )?(?:decided|agreed|settled on)|decision:)")
+# A person settles how the thing is to be built, where "let's fix it" only says what to do next.
+_PROPOSAL = re.compile(
+    r"""(?ix)(?:^|[,:]\ |^(?:ok|okay|yes|yeah|so|no)\ )(?:let's|we\ should|we'll|i\ think\ we\ should)\ (?:just\ |also\ |completely\ )?
+    (?:drop|go\ with|switch|stick\ (?:with|to)|abandon|use|store|keep|remove|default|not\ (?:use|support|store))\b(?P<what>.*)"""
+)
+_REASON = re.compile(r"(?i)\b(?:because|since|so that|due to|to avoid|as it|as the|the reason|otherwise)\b")
+REASON_CLAUSE = re.compile(rf"{_REASON.pattern}[^,;]*")
+
+
+def decision_in(sentence: str, following: str, is_heard: bool) -> str | None:
+    # In "it works since we use X", the use is the reason, and nothing is chosen.
+    choice = REASON_CLAUSE.sub("", sentence)
+    proposal = _PROPOSAL.search(choice) if is_heard else None
+    if not (proposal or _CHOSE.search(choice)) or reach.names_one_place(choice):
+        return None
+    if not is_heard and (reach.names_code(sentence) or reach.points(choice) or re.match(r"(?i)(?:if|when)\b", choice)):
+        return None
+    if _REASON.search(sentence):
+        return sentence
+    if _REASON.match(following) or (following.startswith("It ") and (proposal or _FORMAL.search(sentence))):
+        return f"{sentence} {following}"
+    stands_alone = (
+        proposal and len(terms(proposal["what"])) > 1 and not reach.points(" ".join(proposal["what"].split()[:3]))
+    )
+    return sentence if stands_alone or _FORMAL.search(sentence) else None

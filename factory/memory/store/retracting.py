@@ -1,0 +1,68 @@
+"""Taking something back. It ends under every kind that it was stored as, and stays on record."""
+
+import re
+
+from factory.memory.lessons import RETRACTS, TAKES_BACK, Claim
+from factory.memory.store.meaning import content_of, meaning_of
+from factory.memory.store.transaction import ItemRow, Transaction
+from factory.memory.words import terms
+
+_KINDS = "('rule', 'preference', 'fact', 'decision', 'correction', 'skill')"
+_LIVE = f"kind IN {_KINDS} AND status IN ('active', 'tentative') AND owner = ?"
+# So that a retraction costs the same in a memory of any size.
+_MAX_MATCHES = 500
+_FOR_GOOD = re.compile(r"(?i)\b(?:longer|any ?more|stop|stopped|never ?mind)\b")
+
+
+def retract(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
+    """The item that holds the retraction. One that finds nothing to end is not kept."""
+    named = _named(tx, claim, owner) if claim.value else _said_at(tx, claim, owner)
+    ended = [item for item in named if _may_end(claim, item) and not (item.kind == "skill" and tx.is_edited(item))]
+    new = tx.add(claim, owner, "") if ended else None
+    if new:
+        for item in ended:
+            tx.supersede(item, new, claim.sources[-1])
+    return new
+
+
+def _said_at(tx: Transaction, claim: Claim, owner: str) -> list[ItemRow]:
+    """What rests on the first source alone."""
+    meant = claim.sources[0]
+    here = "n IN (SELECT item FROM evidence WHERE session = ? AND message = ?) AND standing = 1"
+    return tx.find(f"{here} AND {_LIVE} AND kind != 'skill' ORDER BY n", tx.session(meant), meant.message, owner)
+
+
+def _named(tx: Transaction, claim: Claim, owner: str) -> list[ItemRow]:
+    topic = content_of(claim.value)
+    if not topic:
+        return []
+    matches = "n IN (SELECT rowid FROM postings WHERE postings MATCH ? ORDER BY rowid DESC LIMIT ?)"
+    found = tx.find(f"{matches} AND {_LIVE} ORDER BY n", " ".join(f'"{t}"' for t in sorted(topic)), _MAX_MATCHES, owner)
+    return [item for item in found if _is_about(claim, topic, item)]
+
+
+def _is_about(claim: Claim, topic: frozenset[str], item: ItemRow) -> bool:
+    if item.kind == "skill":
+        return len(topic) > 1 and topic <= set(terms(" ".join(item.detail.steps)))
+    meaning = meaning_of(item.text)
+    if item.detail.relation in (RETRACTS, TAKES_BACK):
+        return False
+    # "The build is not green" denies a fact at most. It does not lift "keep the build green".
+    if item.kind != "fact" and meaning_of(claim.text).negated and not _FOR_GOOD.search(claim.text):
+        return False
+    # "Forget what I said about X" ends whatever was said. "We no longer use X" agrees with a ban on X.
+    if not meaning_of(claim.text).negated or "rule" in terms(claim.text):
+        return True
+    return not meaning.negated and topic <= meaning.favoured and 3 * len(topic) >= len(meaning.favoured)
+
+
+def _may_end(claim: Claim, item: ItemRow) -> bool:
+    """Only its giver takes an instruction back, and nobody takes back what is said only later."""
+    time = claim.sources[-1].time
+    if time and time < item.valid_from:
+        return False
+    is_own = item.person.casefold() == claim.person.casefold()
+    if item.kind in ("rule", "preference", "correction"):
+        return is_own
+    # The agent's word does not outweigh the person's, nor a remedy that was seen to work.
+    return is_own or claim.relation == RETRACTS
