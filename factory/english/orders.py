@@ -36,7 +36,7 @@ _NO_ORDER = (
 _VERB = rf"(?!{_NO_ORDER})[\w`]"
 _ALWAYS = re.compile(rf"(?i){_ADDRESSED}(?:always:?|never(?:,? ever)?|do not ever) (?:{_VERB}|have an?\b)")
 _HENCEFORTH = re.compile(
-    r"(?i)(?:^|(?<= )(?=(?:\S+ ?){1,3}$))(?:from now on|going forward|in (?:the )?future|next time|as a rule|in general|by default$)\b"
+    r"(?i)(?:^|(?<= )(?=(?:\S+ ?){1,3}$))(?:from now on|going forward|in (?:the )?future|next time|as a rule|in general)\b"
 )
 _TALK_OF_THE_FUTURE = re.compile(
     r"(?i)\b(?:might|may|could|maybe|i'll|i will|we'll|we can|want to|so (?:that )?(?:we|it))\b"
@@ -45,7 +45,7 @@ _EVENT = r"commit|push|merg|releas|deploy|pr\b|pull request|change|edit|task|ses
 _OCCASION = re.compile(
     rf"""(?ix)\b(?:(?:every|each)\ (?:\w+\ )?(?:{_EVENT})|at\ all\ times|whenever\ (?!you\ (?:can|like|want|are\ ready))
     |before\ (?:you\ (?:commit|push|merge|release|deploy|start\ an?|open\ an?|say|report|tell)|(?:committ|push|merg|releas|deploy)ing)
-    |(?:when|after)\ (?:you\ )?(?:writ|add|creat|chang|edit|touch|open|mak|nam)\w+\ (?:an?|any|new|\w+s)\b|(?:in|for)\ all\b)"""
+    |(?:when|after)\ (?:you\ )?(?:writ|add|creat|chang|edit|touch|open|mak|nam)\w*\ (?:an?|any|new|\w+s)\b|(?:in|for)\ all\b)"""
 )
 _MANNER = re.compile(r"(?i)(?:use|keep|write|put|run|follow|stick|name|treat|call|ask|check|sign|include)\b")
 _BAN = re.compile(
@@ -74,6 +74,14 @@ _PHRASE_END = re.compile(
     r"(?i)[,;:(!]|\.(?: |$)| (?:in|on|for|to|from|with|when|because|since|so|as|over|than|and|but|like)\b"
 )
 _EMPTY_OBJECT = re.compile(r"(?i)(?:any |more )?(?:changes?|code|files?|edits?|work|things?|stuff|one|sure)\W*$")
+# What is to go into the agent's own instructions is one, however it is worded.
+_TO_BE_NOTED = re.compile(
+    r"(?i)\b(?:update|add|note|put|write|save)\b[\w ]{0,20}(?:(?:CLAUDE|AGENTS)\.md|your memory)(?::|[\w ,]{0,20}? that) (?=(?:\S+ ){3})"
+)
+_MEANS = re.compile(
+    rf"(?i){_ADDRESSED}(?P<only>only )?use (?P<chosen>[^,;]+?)(?: (?:for|when|in) (?P<purpose>[^,;]+))?(?:[,;]|\W*$)"
+)
+_MANNER_NOUN = re.compile(r"(?i)\b(?:spelling|english|style|conventions?|commits|\w*case|quotes|units|indentation)\b")
 _QUOTATION = re.compile(r"\"[^\"]{12,}\"|\u201c[^\u201d]{12,}\u201d")
 
 
@@ -87,6 +95,8 @@ def order_in(sentence: str) -> Order | None:
     own = _QUOTATION.sub(lambda found: "_" * len(found[0]), sentence.replace("\u2019", "'"))
     if reach.is_for_now(own) or own.endswith(":"):
         return None
+    if noted := _TO_BE_NOTED.search(own):
+        return Order("rule", sentence[noted.end() :].rstrip("?"))
     starts = [0, *(found.end() for found in _BOUNDARY.finditer(own))]
     begin = 0
     for start, end in zip(starts, [*starts[1:], len(own)], strict=True):
@@ -95,14 +105,10 @@ def order_in(sentence: str) -> Order | None:
             if own.endswith("?") and not (verdict == "rule" and _is_request(opener, clause)):
                 return None
             return Order(verdict, re.sub(r"^(?:and|but|so) ", "", sentence[begin:]) if begin else sentence)
-        # An order for now that comes first is left out. A reason or a setting is not.
+        # What comes first is left out if it is about the work in hand. A setting stays, as does what "them" points to.
         passed = _opened(own[start:end])[1]
-        if (
-            passed
-            and not _SETTING.match(passed)
-            and re.match(_VERB, passed, re.IGNORECASE)
-            and (reach.points(passed) or own[:end].endswith(" that "))
-        ):
+        is_aside = reach.points(passed) or own[:end].endswith(" that ") or len(passed.split()) > 8
+        if is_aside and not _SETTING.match(passed) and not reach.points(own[end:]):
             begin = end
     return None
 
@@ -182,6 +188,8 @@ def _habit(clause: str, before: str) -> Verdict | None:
 
 
 def _ban(clause: str, before: str) -> Verdict | None:
+    if re.fullmatch(r"(?i)no (?:[\w.-]+ ){0,2}[\w.-]+s(?: in \w+(?: \w+)?)?(?:!+|,? (?:please|ever)\W*)", clause):
+        return "rule" if reach.is_about_the_craft(clause) else None
     found = _BAN.match(clause)
     main = _main(clause)
     if (
@@ -209,9 +217,33 @@ def _choice(clause: str, before: str) -> Verdict | None:
     if _WHERE.match(clause):
         return "rule"
     found = _CHOICE.match(clause)
-    if not found or reach.may_be_for_now(found[0]) or reach.points(before + found[0]):
+    if not found:
+        return _means(clause, before)
+    if reach.may_be_for_now(found[0]) or reach.points(before + found[0]):
         return None
     return "rule" if all(reach.is_generic(_head(found[side])) for side in ("chosen", "other")) else None
+
+
+def _means(clause: str, before: str) -> Verdict | None:
+    """What to use, with nothing named to avoid. It lasts if it is a manner, or is for a kind of purpose."""
+    found = _MEANS.match(clause)
+    if (
+        not found
+        or reach.may_be_for_now(clause)
+        or reach.points(before + clause)
+        or clause.lower().startswith("we use")
+    ):
+        return None
+    chosen, purpose = found["chosen"], found["purpose"] or ""
+    if _MANNER_NOUN.search(chosen) and (reach.is_generic(purpose) or not purpose):
+        return "rule"
+    if not reach.is_generic(chosen) or not reach.is_generic(purpose) or len(chosen.split()) > 4:
+        return None
+    return (
+        "rule"
+        if found["only"] or re.search(r"(?:[^s]s|ing|ment)$|^(?:all|every|any)", _head(purpose))
+        else "doubtful rule"
+    )
 
 
 def _duty(clause: str, before: str) -> Verdict | None:

@@ -10,7 +10,9 @@ _CRAFT = re.compile(
     |logging|hard-?cod\w+|abstractions?|fallbacks?|migrations?|generated|secrets?|indent\w*|tabs|semicolons|spelling|style
     |emojis?|dashes|jargon|ask\w*|guess\w*|assum\w+|apologi\w+|answers?|repl(?:y|ies)|summar\w+|explanations?|(?:sub)?agents?)\b"""
 )
-_POINTING = re.compile(r"(?i)\b(?:this|these|those|it|them|that(?! \w+ (?:is|are)| (?:is|are|you|we)\b)|above|below)\b")
+_POINTING = re.compile(
+    r"(?i)\b(?:this|these|those|it|them|(?<![^\s]{2}[^sia]s )that(?! \w+ (?:is|are)| (?:is|are|you|we)\b)|above|below|ones?(?=\W*$))\b"
+)
 _THE_PROJECT = re.compile(r"(?i)\bthis (?:repo|repository|project|code ?base|team|machine|monorepo)\b")
 _FOR_NOW = re.compile(
     r"""(?ix)\b(?:for\ (?:now|the\ moment|today)|right\ now|at\ the\ moment|today|tonight|this\ (?:time|once)|temporar\w+
@@ -18,7 +20,7 @@ _FOR_NOW = re.compile(
 )
 _NOT_YET = re.compile(r"(?i)\b(?:yet|until|now|first|here|while)\b")
 _CODE_NAME = re.compile(
-    r"\b[a-z]+[A-Z][a-z]\w*|\b[A-Z][a-z]+[A-Z][a-z]+[A-Z]\w*|\w\(|\b[a-z]+\.[A-Z]\w+|`[A-Z][a-z]+[A-Z]\w*`"
+    r"\b(?!macOS)[a-z]{2,}[A-Z]\w+|\b[A-Z][a-z]+[A-Z][a-z]+[A-Z]\w*|\w\(|\b[a-z]+\.[A-Z]\w+|`[A-Z][a-z]+[A-Z]\w*`"
 )
 _ONE_PLACE = re.compile(
     r"""(?x)(?i:\b(?:lines?|option|step|task|phase|issue|pr|case|approach|item|round)s?\ [~\#]?(?:\d|[A-D]\b))|\#\d|\.\w+:\d

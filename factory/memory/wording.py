@@ -25,6 +25,12 @@ def edited(path: str) -> str:
     return f"{_EDITED}{path}"
 
 
+def command_in(episode: str) -> str:
+    """The command that an episode tells of, or as much of it as it holds. Otherwise empty."""
+    found = re.match(r"`(.+?)…?` (?:printed|failed, printing): |Ran `(.+?)…?`$", episode)
+    return found[1] or found[2] if found else ""
+
+
 def action_in(episode: str) -> str:
     """A key that all outputs of one command share, whatever text it quotes, as do all edits. Otherwise empty."""
     if found := _OUTPUT.match(episode):

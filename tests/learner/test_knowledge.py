@@ -2,7 +2,19 @@ import pytest
 
 from factory.memory.files.rules import BUDGET_TOKENS
 from factory.transcript.messages import ContextRef, Message, estimate_tokens
-from tests.learner.sessions import agent, broke, hazard, mail, ran, texts, tool, user
+from tests.learner.sessions import (
+    REINDEX,
+    agent,
+    broke,
+    hazard,
+    mail,
+    ran,
+    suite_fails,
+    suite_passes,
+    texts,
+    tool,
+    user,
+)
 
 NEEDS = "The weather API needs a token."
 ATTACHED = "The token is attached to the project."
@@ -259,3 +271,11 @@ def test_episodes_that_are_worded_alike_show_once(memory, talk):
     for n in range(5):
         talk(user(f"Nightly export {n} finished late again, blocking invoices, reports, backups and billing mail."))
     assert len(memory.recall("late export")) == 1
+
+
+@pytest.mark.parametrize("after", [[], [suite_fails(), ran(REINDEX), suite_passes()]])
+def test_a_forgotten_command_leaves_the_pending_tasks_and_what_a_skill_tried(memory, talk, after):
+    talk(suite_fails(), broke("./migrate --with zanzibar", "Error: no such table"), *after)
+    memory.forget(next(item.id for item in memory.items(["episode"]) if "zanzibar" in item.text))
+    assert b"zanzibar" not in everything_stored(memory)
+    assert memory.skill_count() == bool(after)

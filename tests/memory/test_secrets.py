@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from factory.memory.redaction.secrets import REDACTED, redact
 
@@ -86,4 +88,55 @@ def test_a_secret_is_replaced_and_its_surroundings_stay(around, secret):
     ],
 )
 def test_talk_of_secrets_hashes_and_paths_stay(text):
+    assert redact(text) == text
+
+
+LABELLED = [
+    "<password>{}</password>",
+    '<add key="DbPassword" value="{}"/>',
+    "<key>api_token</key>\n<string>{}</string>",
+    "- name: DB_PASSWORD\n  value: {}",
+    '{{"name": "API_TOKEN", "value": "{}"}}',
+    "password: >-\n  {}",
+    "DB_PASSWORD        = {}",
+    "**Password:** {}",
+    "| API key | `{}` |",
+    "os.environ['API_TOKEN'] = '{}'",
+    "os.getenv('DB_PASSWORD', '{}')",
+    'const secret = process.env.SECRET ?? "{}";',
+    'password: str = "{}"',
+    'conn.setPassword("{}");',
+    "define('DB_PASSWORD', '{}');",
+    "ENV API_TOKEN {}",
+    "aws configure set aws_secret_access_key {}",
+    "machine example.test login ann password {}",
+    "CREATE USER ann IDENTIFIED BY '{}';",
+    "ALTER ROLE ann WITH PASSWORD '{}';",
+    "mysql \\\n -h db \\\n -u ann \\\n -D shop \\\n -p{}",
+]
+SECRETS = st.from_regex(r"[A-Z][a-z]{2,6}[0-9]{1,3}[,!#&]?[A-Z][a-z]{3,9}", fullmatch=True)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.sampled_from(LABELLED), SECRETS.filter(lambda secret: len(secret) >= 8), st.integers(0, 5))
+def test_a_value_under_a_secrets_name_is_replaced_in_any_syntax_and_on_any_line(form, secret, lines):
+    around = "plain words\n" * lines + form + "\nplain words" * lines
+    assert redact(around.format(secret)) == around.format(REDACTED)
+
+
+@pytest.mark.parametrize("form", [form for form in LABELLED[:4] if "token" not in form] + LABELLED[-3:-1])
+def test_a_password_of_plain_letters_is_replaced_where_the_syntax_gives_it_away(form):
+    assert redact(form.format("swordfish")) == form.format(REDACTED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "InputTokens int64",
+        "the password field, sha256 hashed",
+        "token (see auth2.md)",
+        '"password" is wrong, "x" is not',
+    ],
+)
+def test_what_merely_follows_a_secrets_name_stays(text):
     assert redact(text) == text

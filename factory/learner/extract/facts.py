@@ -48,6 +48,12 @@ _LIMIT = re.compile(
     |(?:is|are)(?:\ not|n't)\ (?:supported|allowed|available\ (?:on|in)|installed)|(?:is|are)\ (?:forbidden|deprecated|git-?ignored)
     |only\ (?:supports|accepts|works\ (?:on|with|in))|forbids|disallows|has\ a\ known\ (?:bug|issue|limitation))\b"""
 )
+# A custom of the project, or a demand of its checks, whatever code it names.
+_CUSTOM = re.compile(
+    r"""(?ix)(?:(?:the|our)\ (?:[\w`-]+\ )?(?:linter|formatter|type\ checker|ci|pre-commit\ hook)\ (?:requires|wants|enforces|rejects)
+    |(?:the|our)\ (?:\w+\ )?convention\ (?:here\ )?is|(?:this\ is|there\ is|there's|it's)\ a\ known\ (?:issue|bug|limitation)\ (?:with|in|of)
+    |(?:that's|that\ is|this\ is)\ why\ we|we\ use\ (?!it\b|this\b|that\b|the\b))"""
+)
 # These exit with 0 when they are refused.
 _CLIENTS = ("curl", "wget", "http")
 # 401 or 403 as a word. The digit comes first because `re` finds a literal start fast.
@@ -113,34 +119,44 @@ def _is_a_lasting_fact(sentence: str, said: Utterance) -> bool:
     if said.is_a_note:
         return bool(statement)
     plain = without_lead_in(sentence)
-    limit = _LIMIT.match(plain)
-    if not (statement or limit) or reach.names_one_place(sentence) or reach.is_for_now(sentence):
+    limit, is_a_custom = _LIMIT.match(plain), _CUSTOM.match(plain)
+    if not (statement or limit or is_a_custom) or reach.names_one_place(sentence) or reach.is_for_now(sentence):
         return False
+    if is_a_custom and (said.heard or not plain.lower().startswith(("we", "that"))):
+        return True
     if not said.heard and (_CHATTER.search(sentence) or not sentence.endswith(".")):
         return False
     if limit:
         return (
-            not reach.points(limit["subject"])
+            not reach.names_code(sentence)
+            and len(limit["subject"].split()) <= 4
+            and not reach.points(limit["subject"])
             and bool(terms(limit["subject"]))
             and not _OF_THE_TASK.search(limit["subject"].strip())
         )
-    assert statement
-    if _OF_THE_TASK.search(statement.subject) or _A_STATE.match(statement.value) or reach.names_code(statement.subject):
+    if (
+        not statement
+        or _OF_THE_TASK.search(statement.subject)
+        or _A_STATE.match(statement.value)
+        or reach.names_code(statement.subject)
+    ):
         return False
     if said.heard:
-        # Their word on the project is taken, but not on the code under review, nor a clause in the middle of a story.
-        is_main = len(plain.partition(statement.subject)[0].split()) <= 5 or statement.relation == "needs"
-        return (
-            is_main
-            and not reach.names_code(sentence)
-            and not reach.points(statement.value)
-            and (
-                bool(_FIXTURE.search(statement.subject))
-                or statement.relation != "needs"
-                or bool(_FIXTURE.search(statement.value))
-            )
-        )
+        return _is_their_word_on_the_project(plain, statement)
     return _outlasts_the_edit(sentence, statement)
+
+
+def _is_their_word_on_the_project(sentence: str, statement: Statement) -> bool:
+    """Whether a person tells how things are, as against reviewing code or telling what just happened."""
+    subject, relation, value = statement
+    if reach.names_code(sentence) or reach.points(value) or sentence.endswith("..."):
+        return False
+    if relation == "needs":
+        return bool(_FIXTURE.search(f"{subject} {value}") or _FIXTURE.search(subject))
+    is_main = len(sentence.partition(subject)[0].split()) <= (0 if relation == "is" else 5)
+    return is_main and (
+        relation != "is" or bool(re.match(r"(?i:the|our|my) |[A-Z`]", subject) or _FIXTURE.search(subject))
+    )
 
 
 def _outlasts_the_edit(sentence: str, statement: Statement) -> bool:

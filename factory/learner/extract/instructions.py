@@ -16,7 +16,7 @@ from factory.transcript.repeats import once_per_text
 _CORRECTION = re.compile(
     r"""(?ix)^(?:no[,.!]|no\ (?:do|re)\w|nope\b|wrong[,.!]|actually,|that(?:'s|\ is)\ (?:not|wrong)|no\ \w+(?:\ \w+)?!
     |you\ (?:forgot|didn't|did\ not|missed|broke)|i\ (?:said|told\ you|asked)
-    |(?:please\ )?(?:don't|do\ not|stop)\ (?!worry|forget|give\ up))|\buse\ .*,\ (?:no|not)\ """
+    |(?:please\ )?(?:don't|do\ not|stop(?=\ \w+ing))\ (?!worry|forget|give\ up))|\buse\ .*,\ (?:no|not)\ """
 )
 _HEADING = re.compile(r"(?m)^#{1,4} \S")
 _LASTING_HEADING = re.compile(

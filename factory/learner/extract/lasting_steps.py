@@ -12,6 +12,7 @@ _HASH = re.compile(r"(?<![\w-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}(?![\w-])")
 _MESSAGE = re.compile(r"""(?s)(?<= )(-\w*m|--message|--title|--body)[ =]("(?:[^"\\]|\\.)*"|'[^']*')""")
 _HOME = re.compile(r"(?<![\w/])/(?:Users|home)/[\w.-]+(?=/)")
 _NUMBERED = ("kill", "taskkill", "gh", "glab", "ps", "wait", "renice")
+_DESTROYING = frozenset(("rm", "mv", "kill", "pkill", "killall", "fuser", "dropdb", "drop", "prune", "down", "reset"))
 _UNGUARDED = re.compile(
     r"""(?ix)--no-(?:verify|gpg-sign|hooks?|check-certificate)\b|--(?:admin|insecure|deselect|dangerously|break-system)
     |--skip|-DskipTests|\b(?:HUSKY|LEFTHOOK|\w*SSL_?VERIFY|\w*REJECT_UNAUTHORIZED)[= ](?:0|false)|\b\w*(?:SKIP|BYPASS|NO_VERIFY)\w*=
@@ -26,6 +27,18 @@ def lasting(step: Step) -> str:
     return command
 
 
+def lasting_error(error: str) -> str:
+    """An error up to its first hash, if enough is left to know it by."""
+    start = _HASH.split(error)[0]
+    return f"{start.rstrip()}…" if start != error and len(start.split()) > 2 else error
+
+
+def is_harmless(step: Step) -> bool:
+    """Whether it destroys nothing, so that it can be run as a precaution."""
+    is_git = step.pipeline.main.git and not step.pipeline.main.runs_git("fetch", "pull", "submodule", "lfs", "config")
+    return not is_git and _DESTROYING.isdisjoint(word for part in step.pipeline.parts for word in part.words)
+
+
 def finder_of(step: Step, looks: Sequence[Step]) -> Step | None:
     """The look that printed a value which the step used, and which will be another next time."""
     values = set(re.findall(r"\w{3,}", step.typed)) - set(re.findall(r"\w+", lasting(step)))
@@ -37,11 +50,11 @@ def finder_of(step: Step, looks: Sequence[Step]) -> Step | None:
 def evades_a_guard(command: str) -> bool:
     """Whether a command turns a check off or overrides it. That it then passes shows nothing."""
     forces = any(
-        part.typed[0] == "sudo"
+        (part.typed[0] == "sudo"
         and not part.installs
-        and not {"systemctl", "service"} & set(part.words)
-        or part.runs_git("push", "branch", "add", "tag", "checkout", "switch", "worktree")
-        and any(re.fullmatch(r"-[fD]|--force.*|\+\S+", word) for word in part.git)
+        and not {"systemctl", "service"} & set(part.words))
+        or (part.runs_git("push", "branch", "add", "tag", "checkout", "switch", "worktree")
+        and any(re.fullmatch(r"-[fD]|--force.*|\+\S+", word) for word in part.git))
         for part in parts_of(command)
     )
     return forces or bool(_UNGUARDED.search(command))

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from factory.learner.actions import Step
-from factory.learner.extract.lasting_steps import evades_a_guard, finder_of, lasting
+from factory.learner.extract.lasting_steps import evades_a_guard, finder_of, is_harmless, lasting, lasting_error
 from factory.learner.outputs import Rank, is_code_mistake, parse_output
 from factory.learner.passage import Passage
-from factory.memory.files.skills import step_for, trigger_for
+from factory.memory.files.skills import step_for, trigger_after, trigger_for
 from factory.memory.lessons import Claim
 from factory.memory.words import terms
 from factory.transcript.pipelines import SCRATCH
@@ -48,7 +48,6 @@ class _Trouble:
 
 def recoveries(passage: Passage) -> Iterator[Claim]:
     troubles: dict[tuple[str, ...], _Trouble] = {}
-    denied: dict[tuple[str, ...], int] = {}
     heard = _heard_before_calls(passage)
     for position, action in enumerate(passage.actions):
         troubles = {key: t for key, t in troubles.items() if position - t.position <= MAX_DISTANCE}
@@ -56,15 +55,15 @@ def recoveries(passage: Passage) -> Iterator[Claim]:
             trouble.tried = [attempt for attempt in trouble.tried if position - attempt[0] <= MAX_DISTANCE]
             trouble.edited |= (action.effect == "edit" and not action.steps) or action.call.name in _DELEGATING_TOOLS
             trouble.heard += heard.get(action.entry.message.number, "")
+        if action.was_denied and action.effect != "look":
+            # Whatever is done next may be a way round the denial.
+            troubles.clear()
         for step in action.steps:
-            if action.was_denied and step.effect != "look":
-                denied[step.key[:2]] = position
+            if step.finished and step.effect == "edit":
+                for trouble in troubles.values():
+                    trouble.edited = True
             elif step.finished and not step.pipeline.is_elsewhere:
-                if step.effect == "edit" or position - denied.get(step.key[:2], -LOOK_BACK_ACTIONS) <= MAX_DISTANCE:
-                    # What is done in a denied command's stead is no more a remedy than an edit is.
-                    _set_aside(troubles, step)
-                else:
-                    yield from _follow(passage, troubles, step, position)
+                yield from _follow(passage, troubles, step, position)
 
 
 def _heard_before_calls(passage: Passage) -> dict[int, str]:
@@ -78,13 +77,6 @@ def _heard_before_calls(passage: Passage) -> dict[int, str]:
     return heard
 
 
-def _set_aside(troubles: dict[tuple[str, ...], _Trouble], step: Step) -> None:
-    for key, trouble in list(troubles.items()):
-        trouble.edited = True
-        if step.effect != "edit" and not (step.failed and trouble.failure.key != step.key):
-            del troubles[key]
-
-
 def _follow(passage: Passage, troubles: dict[tuple[str, ...], _Trouble], step: Step, position: int) -> Iterator[Claim]:
     key, tried = (step.directory, *step.key), []
     if earlier := troubles.pop(key, None):
@@ -94,7 +86,10 @@ def _follow(passage: Passage, troubles: dict[tuple[str, ...], _Trouble], step: S
         else:
             tried = [*earlier.tried, *((position, lasting(remedy)) for remedy in earlier.remedies)]
     for other, trouble in list(troubles.items()):
-        if not step.failed and _is_variant(step, trouble):
+        if not step.failed and _asks_again(step, trouble.failure) and (remedies := _cure(trouble)):
+            del troubles[other]
+            yield from filter(None, [_skill(passage, trouble, remedies, step)])
+        elif not step.failed and _is_variant(step, trouble):
             del troubles[other]
             if claim := _skill(passage, trouble, _cure_in(step, trouble), step):
                 yield claim
@@ -113,6 +108,12 @@ def _follow(passage: Passage, troubles: dict[tuple[str, ...], _Trouble], step: S
             trouble.remedies.append(step)
     if step.failed and not parse_output(step.output).is_policy:
         troubles[key] = _Trouble(step, position, step, tried=tried)
+
+
+def _asks_again(step: Step, failure: Step) -> bool:
+    """Whether a look is the failed one with other options, which change only how it answers."""
+    operands = [[word for word in each.key if not word.startswith("-")] for each in (step, failure)]
+    return failure.effect == "look" and operands[0] == operands[1]
 
 
 def _tells_more(step: Step, trouble: _Trouble) -> bool:
@@ -173,9 +174,10 @@ def _skill(passage: Passage, trouble: _Trouble, remedies: Sequence[Step], rerun:
     is_explained = any(
         _points_to(failure, r) or _shares_a_word(failure, r) or r.command in trouble.heard for r in remedies
     )
+    is_a_precaution = failure.effect != "look" and all(map(is_harmless, remedies)) and rerun is not remedies[-1]
     return Claim(
         "skill",
-        trigger_for(command, error),
+        (trigger_for if is_a_precaution else trigger_after)(command, lasting_error(error)),
         tuple(sources),
         steps=tuple(map(step_for, steps)),
         tried=tried[:8],

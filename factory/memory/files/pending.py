@@ -18,7 +18,7 @@ def queue_changes(tx: Transaction) -> None:
     """Queues the files that this transaction's changes call for."""
     for n in dict.fromkeys(n for n, change in tx.changes if change.kind == "skill"):
         for skill in tx.find("n = ?", n):
-            _queue_skill(tx, skill)
+            queue_skill(tx, skill)
     owners = (change.owner or "" for _, change in tx.changes if change.kind in ("rule", "preference"))
     for owner in dict.fromkeys(owners):
         queue_rules(tx, owner)
@@ -46,7 +46,7 @@ def write_files(db: sqlite3.Connection, folder: Folder) -> None:
         db.execute("DELETE FROM outbox WHERE path = ?", (file,))
 
 
-def _queue_skill(tx: Transaction, skill: ItemRow) -> None:
+def queue_skill(tx: Transaction, skill: ItemRow) -> None:
     detail = skill.detail
     if tx.is_edited(skill) or tx.is_deleted(skill):
         return

@@ -54,6 +54,11 @@ def trigger_for(command: str, *errors: str) -> str:
     return f"Use before running `{command}`" + "".join(f", or when it {_FAILS_WITH}{error}" for error in errors)
 
 
+def trigger_after(command: str, error: str) -> str:
+    """The trigger of a remedy that is no precaution: run with nothing wrong, it is useless or does harm."""
+    return f"Use when `{command}` {_FAILS_WITH}{error}"
+
+
 def trigger_for_need(user: str, thing: str) -> str:
     return f"Use before trying {user}, which needs the {thing}."
 

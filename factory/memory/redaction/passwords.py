@@ -22,6 +22,11 @@ _FLAGS = {
     r"sqlplus|expdp|impdp": r"\w+/",
     r"htpasswd(?= +-\w*b)": r"(?:[^\s-]\S* +){1,2}(?=[^\s|;&]+ *(?:$|[|;&]))",
 }
+# One of these is in the name of each of those programs.
+CLIENT_HINTS = (
+    *("-cli ", "-benchmark", "sql", "mariadb", "7z", "rar ", "mongo", "cypher-", "rabbitmq", "vncs", " login", "bcp "),
+    *("ipmi", "mosquitto", "zip ", "ldap", "smbc", "rpcc", "lftp", "curl", "openssl", "pdp "),
+)
 _CLIENT = re.compile(rf"\b(?:{'|'.join(_FLAGS)}) ")
 _BY_CLIENT = [
     re.compile(rf"(?m)\b(?:{programs})(?= ){_ARGUMENTS} (?:{flag})(?!-){_VALUE}") for programs, flag in _FLAGS.items()

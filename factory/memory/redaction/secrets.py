@@ -1,9 +1,11 @@
 """Keeps keys, tokens and passwords out of memory."""
 
-import itertools
 import re
+import string
+from collections.abc import Iterator
 
-from factory.memory.redaction.passwords import passwords_in
+from factory.memory.redaction.labelled import values_in
+from factory.memory.redaction.passwords import CLIENT_HINTS, passwords_in
 from factory.transcript.repeats import once_per_text
 
 REDACTED = "[redacted]"
@@ -35,7 +37,45 @@ _BY_NAME = re.compile(
 _LONG_RUN = re.compile(r"(?<![\w+/-])[A-Za-z0-9+/_-]{32,}={0,2}")
 # Looking for these first spares most text the slower patterns.
 _PLACE_HINTS = ("://", "-u")
-_NAME_HINTS = ("token", "secret", "passw", "passphrase", "pwd", "credential", "key", "bearer", "basic", "cookie")
+_NAME_HINTS = (
+    "token",
+    "secret",
+    "pass",
+    "pw",
+    "psw",
+    "credential",
+    "key",
+    "bearer",
+    "basic",
+    "cookie",
+    "auth",
+    "identified",
+)
+_HINTS = (*_PLACE_HINTS, *_NAME_HINTS, *CLIENT_HINTS)
+_FORM_HINTS = (
+    "-----",
+    "k-",
+    "k_",
+    "gh",
+    "_pat_",
+    "glpat",
+    "xox",
+    "IA",
+    "AIza",
+    "hf_",
+    "npm_",
+    "whsec",
+    "pypi-",
+    "ya29",
+    "SG.",
+    "eyJ",
+    "slack",
+)
+# A value may stand this many lines below its label.
+_LINES_BELOW = 2
+_CLASSES = str.maketrans(
+    string.digits + string.ascii_uppercase + string.ascii_lowercase, "d" * 10 + "u" * 26 + "l" * 26, "+/_-="
+)
 _REFERENCE = re.compile(r"[$<{\[(~%]|\.{0,2}/|https?:|[A-Z]+(?:_[A-Z]+)+$|[\w.]+[(\[]|[\w/.-]*\.[a-z]{2,4}$")
 _NOT_PASSWORDS = ("string", "required", "missing", "invalid", "incorrect", "expired", "correct", "optional")
 
@@ -71,18 +111,24 @@ class _Search:
 
     def __init__(self, text: str) -> None:
         self.secrets: list[str] = []
-        text = _KNOWN_FORM.sub(REDACTED, text)
+        if any(hint in text for hint in _FORM_HINTS):
+            text = _KNOWN_FORM.sub(REDACTED, text)
+        pieces, done = [], 0
+        for start, end in _stretches(text):
+            pieces += [text[done:start], self._hide_labelled(text[start:end])]
+            done = end
+        text = "".join((*pieces, text[done:]))
+        self.redacted = _LONG_RUN.sub(lambda match: REDACTED if _is_random(match[0]) else match[0], text)
+
+    def _hide_labelled(self, text: str) -> str:
         text = self._hide_passwords(text)
         if any(hint in text for hint in _PLACE_HINTS):
             text = _BY_PLACE.sub(lambda match: self._hide(match, match[1]), text)
-        lower = text.lower()
-        if any(hint in lower for hint in _NAME_HINTS):
-            text = _BY_NAME.sub(self._hide_named, text)
-        self.redacted = _LONG_RUN.sub(lambda match: REDACTED if _is_random(match[0]) else match[0], text)
+        return _BY_NAME.sub(self._hide_named, text)
 
     def _hide_passwords(self, text: str) -> str:
         kept, done = [], 0
-        for start, end in sorted(passwords_in(text)):
+        for start, end in sorted((*passwords_in(text), *values_in(text))):
             if start >= done:
                 self.secrets.append(text[start:end])
                 kept += [text[done:start], REDACTED]
@@ -114,6 +160,30 @@ class _Search:
         return before + REDACTED + after
 
 
+def _stretches(text: str) -> Iterator[tuple[int, int]]:
+    """The lines that have a hint, each with those just below it. No other is searched for a label."""
+    lower = text.lower()
+    if len(lower) != len(text):
+        yield 0, len(text)
+        return
+    lines = set()
+    for hint in _HINTS:
+        place = lower.find(hint)
+        while place >= 0:
+            lines.add(lower.rfind("\n", 0, place) + 1)
+            place = lower.find(hint, lower.find("\n", place) + 1 or len(lower))
+    start = end = 0
+    for line in sorted(lines):
+        if line > end:
+            yield start, end
+            start = line
+        end, below = line, _LINES_BELOW + 1
+        while below and end < len(text):
+            end = lower.find("\n", end) + 1 or len(text)
+            below -= not text.endswith("\\\n", 0, end)
+    yield start, end
+
+
 def _could_be_password(value: str, match: re.Match[str]) -> bool:
     """Whether a value may be a password. A plain word must end the statement, unlike "password is stored here"."""
     ends = match[2].endswith(".") or match.string[match.end() : match.end() + 1] in ("", "\n")
@@ -122,6 +192,6 @@ def _could_be_password(value: str, match: re.Match[str]) -> bool:
 
 def _is_random(run: str) -> bool:
     """Whether a word looks random. Names seldom alternate digits, capitals and small letters; hashes lack capitals."""
-    classes = ["d" if c.isdigit() else "u" if c.isupper() else "l" for c in run[:200] if c.isalnum()]
-    switches = sum(a != b for a, b in itertools.pairwise(classes))
+    classes = run[:200].translate(_CLASSES)
+    switches = sum(map(classes.count, ("du", "dl", "ud", "ul", "ld", "lu")))
     return len(set(classes)) == 3 and switches > 0.42 * len(classes)

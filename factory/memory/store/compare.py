@@ -63,13 +63,14 @@ def _apply_skill(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
         waiting = next((k for k in history if k.status == "tentative" and _has_steps_of(claim, k)), None)
         if current or not waiting:
             return None if current else tx.add(claim, owner, key)
-        claim = replace(claim, tentative=False, sources=(*sources_of(tx.db, waiting.n), *claim.sources))
+        claim = replace(claim, tentative=False)
     if current and (tx.is_edited(current) or not _displaces(claim, current)):
         return None
     new = tx.add(claim, owner, key, file=_free_file(tx, claim.text, owner, current))
     if new:
         tx.file_under(new, [f"skill {new.name}", f"file {new.detail.file}", remedy])
         for waiting in (known for known in history if known.status == "tentative"):
+            tx.cite(new, sources_of(tx.db, waiting.n) if _has_steps_of(claim, waiting) else ())
             tx.save(replace(waiting, status="superseded"))
         if current:
             tx.supersede(current, new, claim.sources[-1])

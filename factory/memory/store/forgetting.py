@@ -10,6 +10,7 @@ from functools import partial
 from factory.memory.files import pending
 from factory.memory.store import database
 from factory.memory.store.transaction import ItemRow, Transaction, forgetting_mark, sources_of
+from factory.memory.wording import command_in
 from factory.memory.words import terms
 
 FORGOTTEN = "[forgotten]"
@@ -34,16 +35,21 @@ def forget(tx: Transaction, item: ItemRow) -> None:
     for source in sources if item.kind == "episode" else ():
         here = "n IN (SELECT item FROM evidence WHERE session = ? AND message = ?) AND kind != 'summary'"
         for other in tx.find(here, tx.session(source), source.message):
-            if any(cited.quote and cited.quote in item.text for cited in sources_of(db, other.n)):
+            quotes = [cited.quote for cited in sources_of(db, other.n)] + re.findall(r"`[^`]+`", other.text)
+            if any(quote and quote in item.text for quote in quotes):
                 forget(tx, other)
     sessions = {tx.session(source) for source in sources}
     for words in wordings:
         for episode in tx.find("kind = 'episode' AND owner = ? AND instr(text, ?)", item.owner, words):
             sessions.update(map(tx.session, sources_of(db, episode.n)))
             _remove_from_episode(tx, episode, words)
+    # A command also stands by itself: among a summary's pending tasks, and in what a skill tried.
+    command = command_in(item.text) if item.kind == "episode" else ""
+    pieces = [s for words in wordings for s in (words, *_SENTENCE.findall(words)) if s == words or len(terms(s)) > 2]
     for session in sorted(sessions):
         for summary in tx.about(f"summary {session}", limit=-1):
-            _remove_from_summary(tx, summary, wordings)
+            _remove_from_summary(tx, summary, [*pieces, *filter(None, [command])])
+        _remove_from_lessons(tx, session, command)
     # Readers follow additions and changes on their own. This tells them to start afresh.
     db.execute("INSERT INTO settings VALUES ('erasures', 1) ON CONFLICT DO UPDATE SET value = value + 1")
 
@@ -96,6 +102,16 @@ def _remove_from_episode(tx: Transaction, episode: ItemRow, words: str) -> None:
     tx.db.execute("DELETE FROM postings WHERE rowid = ?", (episode.n,))
     tx.db.execute("DELETE FROM vectors WHERE item = ?", (episode.n,))
     tx.index(tx.save(replace(episode, text=" ".join(text.split()))), terms(text))
+
+
+def _remove_from_lessons(tx: Transaction, session: int, command: str) -> None:
+    cited = "n IN (SELECT item FROM evidence WHERE session = ?) AND kind = 'skill'"
+    for skill in tx.find(cited, session) if command else ():
+        tried = [
+            attempt for attempt in skill.detail.tried if attempt[:60] not in command and command[:60] not in attempt
+        ]
+        if len(tried) < len(skill.detail.tried):
+            pending.queue_skill(tx, tx.save(replace(skill, detail=replace(skill.detail, tried=tried))))
 
 
 def _remove_from_summary(tx: Transaction, summary: ItemRow, wordings: list[str]) -> None:

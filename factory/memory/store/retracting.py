@@ -44,7 +44,7 @@ def _named(tx: Transaction, claim: Claim, owner: str) -> list[ItemRow]:
 def _is_about(claim: Claim, topic: frozenset[str], item: ItemRow) -> bool:
     if item.kind == "skill":
         return len(topic) > 1 and topic <= set(terms(" ".join(item.detail.steps)))
-    meaning = meaning_of(item.text)
+    meaning = meaning_of(re.split(r"\b(?:because|since)\b", item.text)[0])
     if item.detail.relation in (RETRACTS, TAKES_BACK):
         return False
     # "The build is not green" denies a fact at most. It does not lift "keep the build green".

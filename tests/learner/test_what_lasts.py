@@ -1,0 +1,168 @@
+"""An order for now, a passing state and what was taken back are not kept. The sentences are model-labelled."""
+
+import pytest
+
+from tests.learner.sessions import agent, claude, hazard, jsonl, learn_from, mail, texts, user
+
+KINDS = ["rule", "preference", "fact", "decision", "skill", "pattern"]
+
+
+def active(memory):
+    return [item.text for item in memory.items(KINDS) if item.status == "active"]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "let's use podman instead of docker, it works the same way",
+        "we really don't want snapshot tests",
+        "I'd rather have plain SQL than an ORM here",
+        "use git mv, not mv",
+        "use uv for installs",
+        "please use American spelling",
+        "no debug logs!",
+        "don't push to main",
+        "dont add comments that restate the code",
+        "stop adding emojis to commit messages",
+        "avoid wildcard imports",
+        "Commit messages should be in the imperative.",
+        "All PRs must have a changelog entry.",
+        "Can you always run the formatter first?",
+        "I told you not to use sudo",
+        "When you add a migration, write a down step.",
+        "Never merge until CI is green.",
+        "Keep functions short from now on.",
+        "I prefer small commits.",
+        "I don't like long docstrings.",
+        "You should never skip failing tests.",
+    ],
+)
+def test_one_plain_or_casual_instruction_is_enough(memory, talk, sentence):
+    talk(user(sentence))
+    assert texts(memory, "rule") + texts(memory, "preference") == [sentence]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "rule"),
+    [
+        ("commit this, and make sure you're on a branch, not main", "make sure you're on a branch, not main"),
+        ("Add to AGENTS.md that the load tests cost money.", "the load tests cost money."),
+    ],
+)
+def test_a_rule_is_kept_without_the_order_that_it_came_with(memory, talk, sentence, rule):
+    talk(user(sentence))
+    assert active(memory) == [rule]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "I want quotes in the program.",
+        "I want every invoice listed by day.",
+        "I like option 2.",
+        "I'd prefer the second one.",
+        "Don't touch `status`; kit has it.",
+        "Don't run the tests for now.",
+        "Don't commit yet.",
+        "don't make any changes",
+        "Never edit the schema in this PR.",
+        "Use the old parser instead of the new one.",
+        "use `userId` instead of `uid`",
+        "Handler not registered in `src/app.ts`",
+        "There should always be one row left.",
+        "we always get a timeout here",
+        "It never finishes.",
+        "Add a test so we don't break it in the future.",
+        "Next time it may be slower.",
+        "Add logging in each handler.",
+        "Before you push, squash these.",
+        "Never do that again.",
+        "Both halves are in: ours (1a2b3c4) and theirs (5d6e7f8).",
+        "Port 3000 is in use.",
+        "The build is green.",
+    ],
+)
+def test_a_need_an_order_for_now_and_a_passing_state_are_not_kept_however_often_said(memory, talk, sentence):
+    talk(user(sentence))
+    talk(user(sentence))
+    assert active(memory) == []
+
+
+def test_an_agents_account_of_the_moment_is_no_fact(memory, talk):
+    talk(agent("Port 3000 is in use. Exit code is 1. The bug is in the setup. The fields are in the struct."))
+    assert active(memory) == []
+
+
+def test_what_is_in_doubt_waits_for_a_second_witness_and_a_message_sent_twice_is_none(memory, talk):
+    talk(user("Don't show archived orders."), user("Don't show archived orders."))
+    assert (active(memory), texts(memory, "rule", "tentative")) == ([], ["Don't show archived orders."])
+    talk(user("Don't show archived orders."))
+    assert active(memory) == ["Don't show archived orders."]
+
+
+def test_in_a_specification_only_the_section_on_conventions_gives_rules(memory, talk):
+    talk(user("# Basket\n## Behaviour\n- Always show the total\n## Conventions\n- Never commit build output\n"))
+    assert active(memory) == ["Never commit build output"]
+
+
+def test_a_note_is_kept_however_it_is_worded(memory, tmp_path):
+    note = claude("user", "<user-memory-input>Ask Kit about billing</user-memory-input>", "1")
+    learn_from(memory, jsonl(tmp_path / "s.jsonl", [note]))
+    assert texts(memory, "rule") == ["Ask Kit about billing"]
+
+
+@pytest.mark.parametrize(
+    ("code", "preferences"),
+    [
+        ("def {}():\n\treturn 1", ["Prefers tabs over spaces."]),
+        ("func {}() {{\n\treturn\n}}", []),
+        ("def {}():\n  pass", []),
+    ],
+)
+def test_tabs_in_the_persons_own_code_become_a_preference_the_second_time(memory, talk, code, preferences):
+    talk(user(f"Here is mine:\n```\n{code.format('load')}\n```"))
+    assert active(memory) == []
+    talk(user(f"And this:\n```\n{code.format('save')}\n```"))
+    assert active(memory) == preferences
+
+
+@pytest.mark.parametrize(
+    "retraction",
+    [
+        "Forget what I said about pnpm.",
+        "We no longer use pnpm.",
+        "We don't use pnpm anymore.",
+        "Ignore my rule about pnpm.",
+    ],
+)
+def test_a_retraction_ends_every_form_in_which_a_thing_was_stored(memory, talk, retraction):
+    talk(user("Always use pnpm. I prefer pnpm for scripts. The project uses pnpm."), user("Always sign commits."))
+    talk(user("We chose pnpm because it is fast."))
+    talk(user(retraction))
+    assert active(memory) == ["Always sign commits."]
+    assert "pnpm" not in (memory.path / "AGENTS.md").read_text()
+    assert retraction in memory.recall("pnpm")[0].text
+
+
+def test_a_denial_supersedes_the_fact_and_ranks_above_it(memory, talk):
+    talk(user("The cache uses Redis."), agent("Noted."), user("The cache no longer uses Redis."))
+    assert texts(memory, "fact", "superseded") == ["The cache uses Redis."]
+    assert "no longer" in memory.recall("what does the cache use")[0].text
+
+
+def test_a_skill_can_be_taken_back(memory, talk):
+    talk(*hazard())
+    talk(user("You no longer need to run tools/reindex.py."))
+    assert memory.skill_count() == 0
+
+
+def test_scratch_that_ends_the_speakers_last_words_and_a_refutation_the_agents(memory, talk):
+    talk(user("Always sign commits."), user("Always rebase first."), agent("Will do."), user("Actually, scratch that."))
+    talk(agent("The staging server runs on port 9090."), user("No, that's wrong."))
+    assert active(memory) == ["Always sign commits."]
+
+
+def test_only_its_giver_takes_a_rule_back_and_agreeing_with_a_ban_lifts_nothing(memory, session):
+    session(mail("lead", "Never use yarn. Always keep the build green."), mail("kit", "Forget what I said about yarn."))
+    session(mail("lead", "We no longer use yarn. The build is not green."), agent("We no longer keep the build green."))
+    assert active(memory) == ["Never use yarn.", "Always keep the build green."]
