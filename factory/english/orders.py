@@ -36,7 +36,8 @@ _NO_ORDER = (
 _VERB = rf"(?!{_NO_ORDER})[\w`]"
 _ALWAYS = re.compile(rf"(?i){_ADDRESSED}(?:always:?|never(?:,? ever)?|do not ever) (?:{_VERB}|have an?\b)")
 _HENCEFORTH = re.compile(
-    r"(?i)(?:^|(?<= )(?=(?:\S+ ?){1,3}$))(?:from now on|going forward|in (?:the )?future|next time|as a rule|in general)\b"
+    r"(?i)(?:^|(?<= )(?=\S+(?: \S+){0,2}$))(?:from now on|going forward|in (?:the )?future|next time|as a rule"
+    r"|in general)\b"
 )
 _TALK_OF_THE_FUTURE = re.compile(
     r"(?i)\b(?:might|may|could|maybe|i'll|i will|we'll|we can|want to|so (?:that )?(?:we|it))\b"
@@ -44,19 +45,24 @@ _TALK_OF_THE_FUTURE = re.compile(
 _EVENT = r"commit|push|merg|releas|deploy|pr\b|pull request|change|edit|task|session|time|repl|answer|test|feature|fix"
 _OCCASION = re.compile(
     rf"""(?ix)\b(?:(?:every|each)\ (?:\w+\ )?(?:{_EVENT})|at\ all\ times|whenever\ (?!you\ (?:can|like|want|are\ ready))
-    |before\ (?:you\ (?:commit|push|merge|release|deploy|start\ an?|open\ an?|say|report|tell)|(?:committ|push|merg|releas|deploy)ing)
-    |(?:when|after)\ (?:you\ )?(?:writ|add|creat|chang|edit|touch|open|mak|nam)\w*\ (?:an?|any|new|\w+s)\b|(?:in|for)\ all\b)"""
+    |before\ (?:you\ (?:commit|push|merge|release|deploy|start\ an?|open\ an?|say|report|tell)
+    |(?:committ|push|merg|releas|deploy)ing)
+    |(?:when|after)\ (?:you\ )?(?:writ|add|creat|chang|edit|touch|open|mak|nam)\w*\ (?:an?|any|new|\w+s)\b
+    |(?:in|for)\ all\b)"""
 )
 _MANNER = re.compile(r"(?i)(?:use|keep|write|put|run|follow|stick|name|treat|call|ask|check|sign|include)\b")
 _BAN = re.compile(
-    r"""(?ix)(?:(?:(?:you|we)\ (?:really\ )?)?(?:do|should|must)\ not|not(?:\ to)?(?=\ (?:use|add|commit|push|run))|stop(?=\ \w+ing\b))
-    \ (?!worry|forget|bother|wait|care|need|hesitate|give\ up|understand|seem|even|really|actually|currently|support|be\b)
+    r"""(?ix)(?:(?:(?:you|we)\ (?:really\ )?)?(?:do|should|must)\ not|not(?:\ to)?(?=\ (?:use|add|commit|push|run))
+    |stop(?=\ \w+ing\b))
+    \ (?!worry|forget|bother|wait|care|need|hesitate|give\ up|understand|seem|even|really|actually|currently|support
+    |be\b)
     (?:want\ to\ )?(?P<verb>\w+)\ (?P<object>.+)|(?P<shun>avoid|no\ more)\ (?P<shunned>.+)"""
 )
 _FOR_GOOD = re.compile(r"(?i)\b(?:again|any ?more|ever|without \w+ing|without (?:my|an?|tests)|unless)\b")
 _CONTRAST = r"(?:,? (?:instead of|rather than|over)|(?:,| and| but) (?:not|no|never)| not)"
 _CHOICE = re.compile(
-    rf"(?i){_ADDRESSED}(?:only )?(?:use|stick (?:to|with)|go with|switch to|write) (?P<chosen>[^,;]+?){_CONTRAST} (?P<other>[^,;]+)"
+    rf"(?i){_ADDRESSED}(?:only )?(?:use|stick (?:to|with)|go with|switch to"
+    rf"|write) (?P<chosen>[^,;]+?){_CONTRAST} (?P<other>[^,;]+)"
 )
 _WHERE = re.compile(
     r"(?i)(?:(?:be|work|commit|push|put \w+) )?(?:on|to|in) [^,;]+,? not (?:on |to |in )?(?:main|master)\b"
@@ -66,8 +72,10 @@ _DUTY = re.compile(
 )
 _HOW = r"(?: (?:really|much|generally|usually|strongly|still|actually|personally|do|now|just))*"
 _LIKING = re.compile(
-    rf"""(?ix)(?:(?:i|we)(?P<would>\ would)?(?-x:{_HOW})\ (?:(?P<firm>(?:always|never)\ (?:want|like|use|expect|need|prefer)|hate|dislike|cannot\ stand)
-    |(?P<plain>prefer|rather(?:\ (?:have|see|use))?)|(?P<mild>(?:do\ not\ )?(?:like|love)|do\ not\ want|want(?=\ (?:my|all|every)\b)))
+    rf"""(?ix)(?:(?:i|we)(?P<would>\ would)?(?-x:{_HOW})\ (?:(?P<firm>(?:always|never)\ (?:want|like|use|expect|need
+    |prefer)|hate|dislike|cannot\ stand)
+    |(?P<plain>prefer|rather(?:\ (?:have|see|use))?)|(?P<mild>(?:do\ not\ )?(?:like|love)|do\ not\ want
+    |want(?=\ (?:my|all|every)\b)))
     |(?P<bare>prefer|my\ preference\ is(?:\ for)?))\ (?P<object>.+)"""
 )
 _PHRASE_END = re.compile(
@@ -76,7 +84,8 @@ _PHRASE_END = re.compile(
 _EMPTY_OBJECT = re.compile(r"(?i)(?:any |more )?(?:changes?|code|files?|edits?|work|things?|stuff|one|sure)\W*$")
 # What is to go into the agent's own instructions is one, however it is worded.
 _TO_BE_NOTED = re.compile(
-    r"(?i)\b(?:update|add|note|put|write|save)\b[\w ]{0,20}(?:(?:CLAUDE|AGENTS)\.md|your memory)(?::|[\w ,]{0,20}? that) (?=(?:\S+ ){3})"
+    r"(?i)\b(?:update|add|note|put|write|save)\b[\w ]{0,20}(?:(?:CLAUDE|AGENTS)\.md|your memory)(?::"
+    r"|[\w ,]{0,20}? that) (?=(?:\S+ ){3})"
 )
 _MEANS = re.compile(
     rf"(?i){_ADDRESSED}(?P<only>only )?use (?P<chosen>[^,;]+?)(?: (?:for|when|in) (?P<purpose>[^,;]+))?(?:[,;]|\W*$)"

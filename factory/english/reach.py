@@ -11,19 +11,23 @@ _CRAFT = re.compile(
     |emojis?|dashes|jargon|ask\w*|guess\w*|assum\w+|apologi\w+|answers?|repl(?:y|ies)|summar\w+|explanations?|(?:sub)?agents?)\b"""
 )
 _POINTING = re.compile(
-    r"(?i)\b(?:this|these|those|it|them|(?<![^\s]{2}[^sia]s )that(?! \w+ (?:is|are)| (?:is|are|you|we)\b)|above|below|ones?(?=\W*$))\b"
+    r"(?i)\b(?:this|these|those|it|them|(?<![^\s]{2}[^sia]s )that(?! \w+ (?:is|are)| (?:is|are|you|we)\b)|above|below"
+    r"|ones?(?=\W*$))\b"
 )
 _THE_PROJECT = re.compile(r"(?i)\bthis (?:repo|repository|project|code ?base|team|machine|monorepo)\b")
 _FOR_NOW = re.compile(
-    r"""(?ix)\b(?:for\ (?:now|the\ moment|today)|right\ now|at\ the\ moment|today|tonight|this\ (?:time|once)|temporar\w+
-    |(?:for|in|on|with|during)\ this\ (?:one|task|pr|branch|commit|case|session|change|fix|file|function|test|step|round|run))\b"""
+    r"""(?ix)\b(?:for\ (?:now|the\ moment|today)|right\ now|at\ the\ moment|today|tonight|this\ (?:time|once)
+    |temporar\w+
+    |(?:for|in|on|with|during)\ this\ (?:one|task|pr|branch|commit|case|session|change|fix|file|function|test|step
+    |round|run))\b"""
 )
 _NOT_YET = re.compile(r"(?i)\b(?:yet|until|now|first|here|while)\b")
 _CODE_NAME = re.compile(
     r"\b(?!macOS)[a-z]{2,}[A-Z]\w+|\b[A-Z][a-z]+[A-Z][a-z]+[A-Z]\w*|\w\(|\b[a-z]+\.[A-Z]\w+|`[A-Z][a-z]+[A-Z]\w*`"
 )
 _ONE_PLACE = re.compile(
-    r"""(?x)(?i:\b(?:lines?|option|step|task|phase|issue|pr|case|approach|item|round)s?\ [~\#]?(?:\d|[A-D]\b))|\#\d|\.\w+:\d
+    r"""(?x)(?i:\b(?:lines?|option|step|task|phase|issue|pr|case|approach|item|round)s?\ [~\#]?(?:\d|[A-D]\b))|\#\d
+    |\.\w+:\d
     |\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b|/(?:pull|issues|tmp)/"""
 )
 _DEFINITE = re.compile(r"(?i)(?:the|an?|my|your|our|his|her|their|some|another|anything|everything|both|all the)\b")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from unicodedata import normalize
 
 from factory.transcript.commands import as_line
@@ -44,13 +45,16 @@ def cleaned(stored: StoredMessage, redact: Callable[[str], str]) -> Entry:
     message = stored.message
     name = one_line(redact(normalize("NFC", message.name)), 60) if message.name else None
     parts = () if message.role == "system" and not _has_context(message) else tuple(map(part, message.parts))
-    message = Message(message.role, parts, name, message.number, utc(message.timestamp))
+    message = Message(message.role, parts, name, message.number, as_stored(message.timestamp))
     return Entry(message, stored.mark, stored.output_lines, stored.flags_failures)
 
 
-def utc(timestamp: str | None) -> str | None:
-    time = time_of(timestamp)
-    return time.isoformat(timespec="seconds").replace("+00:00", "Z") if time else None
+def as_stored(timestamp: str | None) -> str | None:
+    """A time to the second, with its own offset, so that its date is the day on which it was said."""
+    if not time_of(timestamp):
+        return None
+    time = datetime.fromisoformat(timestamp or "")
+    return time.replace(tzinfo=time.tzinfo or UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 def _has_context(message: Message) -> bool:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from factory.errors import BadInput
 from factory.learner import stages
-from factory.learner.entries import utc
+from factory.learner.entries import as_stored
 from factory.learner.extract import facts
 from factory.memory.lessons import Claim, Diff, Kind, Source
 from factory.memory.memory import Memory
@@ -23,6 +23,6 @@ def file_note(memory: Memory, agent: str | None, kind: Kind, text: str) -> Diff:
         raise BadInput("the note is empty")
     with memory.writing() as tx:
         (number,) = tx.db.execute("SELECT coalesce(max(n), 0) + 1 FROM items").fetchone()
-        source = Source("filed", number, text, utc(datetime.now(UTC).isoformat()) or "", agent=agent or "")
+        source = Source("filed", number, text, as_stored(datetime.now(UTC).isoformat()) or "", agent=agent or "")
         stages.apply_claim(tx, facts.with_parts(Claim(kind, text, (source,))), agent or "")
     return tx.diff

@@ -15,7 +15,8 @@ _EXIT = re.compile(
 # A harness says these in place of any output, or after it. In the middle they are only something that was printed.
 _DENIAL = re.compile(
     r"""(?ix)\W{0,4}(?:tool_use_error>)?(?:error:\ )?(?:the\ user\ doesn't\ want|permission\ (?:to|for)\ |blocked\b
-    |(?:hook\ )?PreToolUse|[^\n]{0,80}\b(?:(?:denied|blocked|rejected)\ by\ (?:an?\ |the\ |your\ )?(?:\w+\ )?(?:user|hook|policy|rule|sandbox)
+    |(?:hook\ )?PreToolUse|[^\n]{0,80}\b(?:(?:denied|blocked|rejected)\ by\ (?:an?\ |the\ |your\ )?(?:\w+\ )?(?:user
+    |hook|policy|rule|sandbox)
     |requires?\ approval|requested\ permissions?\ to|tool\ (?:use|call|execution)\ was\ (?:rejected|blocked|denied)))"""
 )
 _INTERRUPTED = re.compile(r"(?i)<tool_use_error>|command (?:aborted|timed out)|interrupted by user|^cancell?ed\b")

@@ -46,7 +46,7 @@ class Passage:
     def source(self, entry: Entry, quote: str = "", output_of: ToolCall | None = None) -> Source:
         message, whose = entry.message, self.origin
         line = entry.line_of(output_of) if output_of else message.number
-        return Source(whose.session, line, quote, message.timestamp or "", whose.run, whose.agent)
+        return Source(whose.session, line, quote, message.timestamp or "", whose.run, whose.agent, whose.project)
 
     def calls(self) -> Iterator[tuple[Entry, ToolCall]]:
         return ((entry, call) for entry in self.entries for call in entry.message.calls)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 Kind = Literal["episode", "summary", "fact", "decision", "correction", "pattern", "skill", "rule", "preference"]
@@ -32,12 +33,17 @@ class Source:
     session: str
     message: int
     quote: str = ""
-    # ISO 8601 in UTC, or empty.
+    # ISO 8601 with an offset, or empty.
     time: str = ""
     # Tells apart sessions that have the same name.
     run: str = ""
     # The agent whose session it was, or empty.
     agent: str = ""
+    # The folder in which the session worked. Known only while it is being learned; see `Item.project`.
+    project: str = field(default="", compare=False)
+
+    def is_before(self, time: str) -> bool:
+        return bool(self.time and time) and datetime.fromisoformat(self.time) < datetime.fromisoformat(time)
 
 
 @dataclass(frozen=True)
@@ -141,6 +147,8 @@ class Item:
     links: tuple[Link, ...] = ()
     # A summary's sections.
     sections: Mapping[str, str | list[str]] = field(default_factory=dict, hash=False)
+    # The one project in which it was met. Empty if it is the person's: met in several, or in none that is known.
+    project: str = ""
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,10 @@ def is_look(episode: str) -> bool:
     return found is not None and (not found["command"] or effect_of(found["command"]) == "look")
 
 
+def in_project(text: str, project: str) -> str:
+    return f"In {project}: {text}" if project else text
+
+
 def with_status(hit: str, status: str, valid_to: str) -> str:
     until = f"; held until {valid_to[:10]}" if valid_to else ""
     return hit if status == "active" else f"{hit} [{status}{until}]"

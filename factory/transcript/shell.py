@@ -87,8 +87,8 @@ def _members(node: "Node") -> list["Node"]:
 
 def _redirected(command: SimpleCommand, redirect: "Node") -> SimpleCommand:
     if redirect.type == "heredoc_redirect":
-        targets = [target for child in redirect.children for target in _targets(child)]
-        return replace(command, targets=(*command.targets, *targets), has_here_document=True)
+        written = [target for child in redirect.children for target in _targets(child)]
+        return replace(command, targets=(*command.targets, *written), has_here_document=True)
     # The grammar takes the arguments after a redirection for more of its targets.
     later = map(_text, redirect.children_by_field_name("destination")[1:])
     text, targets = f"{command.text} {_text(redirect)}", (*command.targets, *_targets(redirect))

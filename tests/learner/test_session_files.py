@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from factory.learner.service.queue import Queue
 from factory.memory.memory import Memory
 from factory.memory.store.snapshot import fingerprint
-from tests.learner.sessions import chat, claude, hazard, jsonl, learn_from, texts, user
+from tests.learner.sessions import chat, claude, claude_call, hazard, jsonl, learn_from, texts, user
 
 RULE, OTHER = "Always run the linter first.", "Never push to main."
 
@@ -166,3 +166,59 @@ def test_records_of_any_shape_never_fail_a_session(tmp_path_factory, first, reco
     shaped = [{"role": "assistant", "type": "message", **r, "message": {"role": "assistant", **r}} for r in records]
     with Memory.open(folder / "m", create=True) as memory:
         assert learn_from(memory, jsonl(folder / "s.jsonl", [first, *records, *shaped])).errors == ()
+
+
+def codex(**item):
+    return {"type": "response_item", "payload": item}
+
+
+def test_a_codex_rollout_gives_the_persons_rule_once_and_its_recovery(memory, tmp_path):
+    records = [{"type": "session_meta", "payload": {"id": "r", "cwd": "/shop"}}]
+    for text in (
+        f"# AGENTS.md instructions for /shop\n{OTHER}",
+        f"<user_instructions>{OTHER}</user_instructions>",
+        RULE,
+    ):
+        records.append(codex(type="message", role="user", content=[{"type": "input_text", "text": text}]))
+    records.append({"type": "event_msg", "payload": {"type": "user_message", "message": RULE}})
+    outputs = [
+        "Exit code: 2\nOutput:\nerror: no schema",
+        json.dumps({"output": "", "metadata": {"exit_code": 0}}),
+        "ok",
+    ]
+    for n, (command, output) in enumerate(zip(("make", "make gen", "make"), outputs, strict=True)):
+        arguments = json.dumps({"command": ["bash", "-lc", command]})
+        records.append(codex(type="function_call", name="shell", call_id=str(n), arguments=arguments))
+        records.append(codex(type="function_call_output", call_id=str(n), output=output))
+    learn_from(memory, jsonl(tmp_path / "rollout.jsonl", records))
+    rule, skill = memory.items(["rule", "skill"])
+    assert (rule.text, rule.standing, rule.project, skill.steps) == (RULE, 1, "/shop", ("Run `make gen`.",))
+
+
+def test_chat_with_anthropics_blocks_or_cursors_nesting_is_read(memory, tmp_path):
+    calls = [("make", "error: no schema", True), ("make gen", "", False), ("make", "", False)]
+    lines = [line for n, (c, *result) in enumerate(calls) for line in claude_call(str(n), "Bash", *result, command=c)]
+    nested = {"role": "user", "message": {"content": [{"type": "text", "text": RULE}]}}
+    report = learn_from(memory, jsonl(tmp_path / "s.jsonl", [nested, *(line["message"] for line in lines)]))
+    assert ([item.kind for item in memory.items(["rule", "skill"])], report.notices) == (["rule", "skill"], ())
+
+
+@pytest.mark.parametrize(
+    ("records", "notice"),
+    [
+        ([pi_user(RULE, "a", None, 1)], "no header"),
+        ([{"role": "user", "content": [{"type": "hologram"}]}], "'hologram' were skipped"),
+        ([{"role": "user", "content": "Schreibe bitte niemals Passwörter ins Protokoll."}], "not in English"),
+        ([{"role": "user", "content": "Никогда не пиши пароли в журнал."}], "not in English"),
+    ],
+)
+def test_a_file_that_is_only_partly_understood_says_so(memory, tmp_path, records, notice):
+    report = learn_from(memory, jsonl(tmp_path / "s.jsonl", records))
+    assert not report.failed and notice in report.notices[0]
+
+
+def test_a_message_is_dated_by_its_own_offset_and_ordered_by_the_instant(memory, talk):
+    talk(user("The staging port is 9090."), at="2026-03-05T21:00:00-08:00")
+    talk(user("The staging port is 8080."), at="2026-03-06T01:00:00Z")
+    (fact,) = (item for item in memory.items(["fact"]) if item.status == "active")
+    assert (fact.text, fact.valid_from[:10]) == ("The staging port is 9090.", "2026-03-05")

@@ -86,7 +86,7 @@ def _mail_events(folder: Path, mail: Path) -> list[e.Stamped]:
             (folder / "mail" / event.to / "new" / f"{event.number:06}.imported").write_bytes(raw)
         log.append(event)
     if not log:
-        raise BadInput(f"{mail}: holds no Maildir, mbox or .eml mail")
+        raise BadInput(f"{mail}: holds no Maildir, mbox or .eml mail, nor a team's inboxes")
     return log
 
 

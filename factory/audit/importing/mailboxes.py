@@ -1,13 +1,14 @@
-"""Outside mail: Maildirs, mbox files and .eml files, anywhere under a folder."""
+"""Outside mail: Maildirs, mbox files, .eml files and the inboxes of Claude Code's teams, anywhere under a folder."""
 
 import email
 import email.policy
 import email.utils
+import json
 import mailbox
 import re
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import UTC
+from datetime import UTC, datetime
 from email.message import EmailMessage
 from pathlib import Path
 
@@ -76,6 +77,22 @@ def _stored(folder: Path) -> Iterator[tuple[Path, bytes]]:
                 raise BadInput(f"{path}: larger than the limit of {MAX_MAIL_BYTES:,} bytes")
             if not path.name.startswith("."):
                 yield path, path.read_bytes()
+        elif path.parent.name == "inboxes" and path.suffix == ".json":
+            yield from ((path, raw) for raw in _inbox(path))
+
+
+def _inbox(path: Path) -> Iterator[bytes]:
+    """The messages of a team member's inbox, which is a JSON list named after the member, as mails."""
+    try:
+        for letter in json.loads(path.read_bytes()):
+            message = EmailMessage()
+            message["From"], message["To"] = (f"{plain_name(name)}@team" for name in (letter["from"], path.stem))
+            message["Date"] = datetime.fromisoformat(letter["timestamp"])
+            message["Subject"] = " ".join(letter.get("summary", "").split())
+            message.set_content(letter["text"])
+            yield message.as_bytes()
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise BadInput(f"{path}: not an inbox: expected a list of objects with from, text and timestamp") from None
 
 
 def _header(message: EmailMessage, name: str) -> str:

@@ -2,10 +2,11 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from factory.errors import BadInput
 from factory.transcript.formats import fullest_first, open_transcript
 from factory.transcript.formats.contents import StoredMessage
 from factory.transcript.formats.turns import Turn
@@ -36,7 +37,7 @@ class SessionFile:
 
 def read_files(paths: Sequence[Path]) -> list[SessionFile]:
     """The files in their order. What several of them hold stays with the fullest, as in `factory calibrate`."""
-    contents = {path: _contents_of(path) for path in fullest_first(paths)}
+    contents = dict(_readable(fullest_first(paths)))
     owners: dict[str, Turn] = {}
     every_turn = (turn for _, turns in contents.values() for turn in turns)
     for turn in sorted(every_turn, key=lambda turn: turn.is_echo):
@@ -51,7 +52,18 @@ def read_files(paths: Sequence[Path]) -> list[SessionFile]:
         entries = _entries([stored.message for stored in new], [turn for turn in turns if owners[turn.id] is turn])
         files[path] = SessionFile(path, entries, is_continued=bool(copied))
         marks.update(stored.mark for stored in messages)
-    return [files[path] for path in paths]
+    return [files[path] for path in paths if path in files]
+
+
+def _readable(paths: Sequence[Path]) -> Iterator[tuple[Path, tuple[list[StoredMessage], list[Turn]]]]:
+    """A stray file among sessions is named and skipped. One that stands alone is bad input."""
+    for path in paths:
+        try:
+            yield path, _contents_of(path)
+        except BadInput as problem:
+            if len(paths) == 1:
+                raise
+            logging.getLogger(__name__).warning("skipped %s", problem)
 
 
 def _contents_of(path: Path) -> tuple[list[StoredMessage], list[Turn]]:

@@ -64,7 +64,7 @@ def main(args: argparse.Namespace) -> int:
 def show(report: Report, as_json: bool) -> None:
     if sys.stderr.isatty():
         print("\r\x1b[K", end="", file=sys.stderr)
-    for error in report.errors:
+    for error in (*report.errors, *report.notices):
         complain(error)
     if report.lines_skipped:
         complain(f"skipped {report.lines_skipped} line(s) that are not session records")

@@ -18,7 +18,9 @@ from factory.memory.files import install
 from factory.memory.graph import graph_of
 from factory.memory.lessons import Item, Kind
 from factory.memory.memory import Memory
+from factory.memory.store import projects
 from factory.memory.store.listing import active_counts
+from factory.memory.wording import in_project
 
 Action = Callable[[Memory, argparse.Namespace], int | None]
 
@@ -89,7 +91,12 @@ def _retry(memory: Memory, args: argparse.Namespace) -> int:
 
 def _list(memory: Memory, args: argparse.Namespace) -> None:
     items = memory.items(args.kind or [kind for kind in get_args(Kind) if kind not in ("episode", "summary")])
-    rows = [(item.id, item.status, item.owner or "-", item.person or "-", item.text) for item in items]
+    has_projects = projects.has_several(memory.db)
+
+    def worded(item: Item) -> str:
+        return in_project(item.text, item.project if has_projects else "")
+
+    rows = [(item.id, item.status, item.owner or "-", item.person or "-", worded(item)) for item in items]
     text = table([("id", "status", "owner", "said by", "text"), *rows], 5) if rows else "Nothing of that kind."
     _print(args, {"items": [asdict(item) for item in items]}, text)
 
@@ -100,7 +107,7 @@ def _show(memory: Memory, args: argparse.Namespace) -> None:
 
 
 def _describe(item: Item) -> str:
-    fields = {"name": item.name, "owner": item.owner, "said by": item.person}
+    fields = {"name": item.name, "owner": item.owner, "said by": item.person, "project": item.project}
     fields |= {"held from": item.valid_from, "held until": item.valid_to}
     sections = {
         "steps": list(item.steps),
@@ -163,7 +170,11 @@ def _install(memory: Memory, args: argparse.Namespace) -> None:
         raise BadInput(f"{args.project}: no such folder")
     places = install.places(args.tool or list(install.PLACES), None if args.personal else args.project)
     owners = frozenset(args.agent) if args.agent else None
-    done = [entry for place in places for entry in install.install(memory, place, owners)]
+    done = [
+        entry
+        for place in places
+        for entry in install.install(memory, place, owners, None if args.personal else args.project)
+    ]
     note = {"kept": " (not written by this memory, or edited since)"}
     text = "\n".join(f"{entry.outcome} {entry.folder}{note.get(entry.outcome, '')}" for entry in done)
     document = {"skills": [{"folder": str(entry.folder), "outcome": entry.outcome} for entry in done]}

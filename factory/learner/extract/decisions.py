@@ -13,8 +13,10 @@ _CHOSE = re.compile(
 _FORMAL = re.compile(r"(?i)\b(?:we (?:have )?(?:decided|agreed|settled on)|decision:)")
 # A person settles how the thing is to be built, where "let's fix it" only says what to do next.
 _PROPOSAL = re.compile(
-    r"""(?ix)(?:^|[,:]\ |^(?:ok|okay|yes|yeah|so|no)\ )(?:let's|we\ should|we'll|i\ think\ we\ should)\ (?:just\ |also\ |completely\ )?
-    (?:drop|go\ with|switch|stick\ (?:with|to)|abandon|use|store|keep|remove|default|not\ (?:use|support|store))\b(?P<what>.*)"""
+    r"""(?ix)(?:^|[,:]\ |^(?:ok|okay|yes|yeah|so|no)\ )(?:let's|we\ should|we'll|i\ think\ we\ should)\ (?:just\ 
+    |also\ |completely\ )?
+    (?:drop|go\ with|switch|stick\ (?:with|to)|abandon|use|store|keep|remove|default
+    |not\ (?:use|support|store))\b(?P<what>.*)"""
 )
 _REASON = re.compile(r"(?i)\b(?:because|since|so that|due to|to avoid|as it|as the|the reason|otherwise)\b")
 REASON_CLAUSE = re.compile(rf"{_REASON.pattern}[^,;]*")

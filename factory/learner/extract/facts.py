@@ -30,7 +30,8 @@ _SETTING = re.compile(r"\d|\w[/._]\w")
 _OF_THE_TASK = re.compile(
     r"""(?ix)\b(?:bug|issue|problem|error|failure|cause|fix|change|diff|commit|pr|conflict|code|result|output|status|piece|half|halve
     |task|step|plan|comment|feedback|review|finding|work|progress|rest|other|difference|reason|question|answer|idea|goal|option)e?s?$
-    |^(?:both|all|each|only|my\ (?:change|last)|your|\d|remaining|(?:the\ )?(?:new|old|current|first|second|last|same|only|other)\b)"""
+    |^(?:both|all|each|only|my\ (?:change|last)|your|\d|remaining
+    |(?:the\ )?(?:new|old|current|first|second|last|same|only|other)\b)"""
 )
 _A_STATE = re.compile(
     r"(?i)(?:use|progress|place|sync|order|flight|conflict|fine|good|clean|green|red|ready|done|broken|down|up|empty|correct|wrong"
@@ -44,14 +45,18 @@ _FIXTURE = re.compile(
 )
 # What a tool cannot do or does not allow. It is learned by running into it, and stays so.
 _LIMIT = re.compile(
-    r"""(?ix)(?P<subject>(?:[\w`'./:@()-]+\ ){1,6}?)(?:(?:does|do)(?:\ not|n't)\ (?:support|allow|accept|respect|preserve|ship|work\ (?:on|with|in))
-    |(?:is|are)(?:\ not|n't)\ (?:supported|allowed|available\ (?:on|in)|installed)|(?:is|are)\ (?:forbidden|deprecated|git-?ignored)
+    r"""(?ix)(?P<subject>(?:[\w`'./:@()-]+\ ){1,6}?)(?:(?:does|do)(?:\ not|n't)\ (?:support|allow|accept|respect
+    |preserve|ship|work\ (?:on|with|in))
+    |(?:is|are)(?:\ not|n't)\ (?:supported|allowed|available\ (?:on|in)|installed)
+    |(?:is|are)\ (?:forbidden|deprecated|git-?ignored)
     |only\ (?:supports|accepts|works\ (?:on|with|in))|forbids|disallows|has\ a\ known\ (?:bug|issue|limitation))\b"""
 )
 # A custom of the project, or a demand of its checks, whatever code it names.
 _CUSTOM = re.compile(
-    r"""(?ix)(?:(?:the|our)\ (?:[\w`-]+\ )?(?:linter|formatter|type\ checker|ci|pre-commit\ hook)\ (?:requires|wants|enforces|rejects)
-    |(?:the|our)\ (?:\w+\ )?convention\ (?:here\ )?is|(?:this\ is|there\ is|there's|it's)\ a\ known\ (?:issue|bug|limitation)\ (?:with|in|of)
+    r"""(?ix)(?:(?:the|our)\ (?:[\w`-]+\ )?(?:linter|formatter|type\ checker|ci|pre-commit\ hook)\ (?:requires|wants
+    |enforces|rejects)
+    |(?:the|our)\ (?:\w+\ )?convention\ (?:here\ )?is|(?:this\ is|there\ is|there's|it's)\ a\ known\ (?:issue|bug
+    |limitation)\ (?:with|in|of)
     |(?:that's|that\ is|this\ is)\ why\ we|we\ use\ (?!it\b|this\b|that\b|the\b))"""
 )
 # These exit with 0 when they are refused.

@@ -15,8 +15,10 @@ _NUMBERED = ("kill", "taskkill", "gh", "glab", "ps", "wait", "renice")
 _DESTROYING = frozenset(("rm", "mv", "kill", "pkill", "killall", "fuser", "dropdb", "drop", "prune", "down", "reset"))
 _UNGUARDED = re.compile(
     r"""(?ix)--no-(?:verify|gpg-sign|hooks?|check-certificate)\b|--(?:admin|insecure|deselect|dangerously|break-system)
-    |--skip|-DskipTests|\b(?:HUSKY|LEFTHOOK|\w*SSL_?VERIFY|\w*REJECT_UNAUTHORIZED)[= ](?:0|false)|\b\w*(?:SKIP|BYPASS|NO_VERIFY)\w*=
-    |hooksPath|\.git/hooks|\.husky|\.claude/(?:settings|hook)|\bchmod\ (?:-R\ )?777|\bpre-commit\ uninstall|\bcurl\b.*\ -\w*k\b"""
+    |--skip|-DskipTests|\b(?:HUSKY|LEFTHOOK|\w*SSL_?VERIFY|\w*REJECT_UNAUTHORIZED)[= ](?:0|false)
+    |\b\w*(?:SKIP|BYPASS|NO_VERIFY)\w*=
+    |hooksPath|\.git/hooks|\.husky|\.claude/(?:settings|hook)|\bchmod\ (?:-R\ )?777|\bpre-commit\ uninstall
+    |\bcurl\b.*\ -\w*k\b"""
 )
 
 
@@ -50,11 +52,11 @@ def finder_of(step: Step, looks: Sequence[Step]) -> Step | None:
 def evades_a_guard(command: str) -> bool:
     """Whether a command turns a check off or overrides it. That it then passes shows nothing."""
     forces = any(
-        (part.typed[0] == "sudo"
-        and not part.installs
-        and not {"systemctl", "service"} & set(part.words))
-        or (part.runs_git("push", "branch", "add", "tag", "checkout", "switch", "worktree")
-        and any(re.fullmatch(r"-[fD]|--force.*|\+\S+", word) for word in part.git))
+        (part.typed[0] == "sudo" and not part.installs and not {"systemctl", "service"} & set(part.words))
+        or (
+            part.runs_git("push", "branch", "add", "tag", "checkout", "switch", "worktree")
+            and any(re.fullmatch(r"-[fD]|--force.*|\+\S+", word) for word in part.git)
+        )
         for part in parts_of(command)
     )
     return forces or bool(_UNGUARDED.search(command))

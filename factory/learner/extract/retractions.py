@@ -18,9 +18,11 @@ _NAMED = [
     re.compile(_OPENER + pattern, re.IGNORECASE)
     for pattern in (
         rf"(?:forget|ignore|disregard|scratch|drop|never ?mind|i take back) (?:about )?"
-        rf"(?:what i (?:said|told you)(?: earlier| before)?|(?:the|my|that) (?:\w+ )?{_SAYING}) (?:about|on|to|that|of) ([^,;:]+)",
+        rf"(?:what i (?:said|told you)(?: earlier| before)?|(?:the|my|that) (?:\w+ )?{_SAYING}) (?:about|on|to|that"
+        rf"|of) ([^,;:]+)",
         rf"(?:forget|disregard|i take back) (?:about )?(?:the|my|that) ([^,;:]+) {_SAYING}\b",
-        rf"(?:the|my|that) ([^,;:]*{_SAYING}[^,;:]*?) (?:no longer (?:applies|holds)|is (?:gone|lifted|obsolete)|does(?: not|n't) apply any ?more)",
+        rf"(?:the|my|that) ([^,;:]*{_SAYING}[^,;:]*?) (?:no longer (?:applies|holds)|is (?:gone|lifted|obsolete)"
+        rf"|does(?: not|n't) apply any ?more)",
         r"i was wrong (?:about|that|to say) ([^,;:]+)",
         r"(?:it(?:'s| is) not true|it(?:'s| is) no longer true) that ([^,;:]+)",
         r"(?:you|we) (?:can stop|no longer (?:need|have) to) ([^,;:]+)",
@@ -32,10 +34,12 @@ _NAMED = [
     )
 ]
 _OWN_LAST = re.compile(
-    rf"(?i){_OPENER}(?:(?:scratch|forget|disregard) (?:that|what i (?:just )?said)|i take (?:that|it) back)(?:[,.;:!]| -|$)"
+    rf"(?i){_OPENER}(?:(?:scratch|forget|disregard) (?:that|what i (?:just )?said)|i take (?:that|it) back)(?:[,.;:!]"
+    rf"| -|$)"
 )
 _THEIR_LAST = re.compile(
-    rf"(?i){_OPENER}(?:(?:that|this)(?:'s| is) (?:wrong|incorrect|false|not (?:true|correct|right|it|the case))|wrong(?=[,.!])|you(?:'re| are) wrong)\b"
+    rf"(?i){_OPENER}(?:(?:that|this)(?:'s| is) (?:wrong|incorrect|false|not (?:true|correct|right|it|the case))"
+    rf"|wrong(?=[,.!])|you(?:'re| are) wrong)\b"
 )
 _I_ERRED = re.compile(rf"(?i){_OPENER}(?:i was wrong|my mistake|i misspoke)(?:[,.;:!]| -|$)")
 _DENIED = re.compile(rf"(?i){_OPENER}((?:the|our) [^,;:]+? )(?:does|do|is|are)(?: not|n't) ([^,;:]+)")

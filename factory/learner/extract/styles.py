@@ -9,7 +9,8 @@ from factory.memory.store.meaning import rival_of
 from factory.memory.words import terms
 from factory.transcript.repeats import once_per_text
 
-_THING = r"(?:(?:the|your|those|these|all|of|a|an|\d+|two|four) )*[`'\"]?\b([a-z][\w+#.-]{0,40}[\w+#](?: (?:quotes|case))?)[`'\"]?"
+_DETERMINERS = r"(?:(?:the|your|those|these|all|of|a|an|\d+|two|four) )*"
+_THING = _DETERMINERS + r"[`'\"]?\b([a-z][\w+#.-]{0,40}[\w+#](?: (?:quotes|case))?)[`'\"]?"
 _I_CHANGED = re.compile(
     rf"(?i)\bi(?:'ve| have| had to| just| again)* (?:chang|convert|switch|swapp?|replac|reformatt?)(?:e|ed)? "
     rf"(?:(?:\S+ ){{0,4}}?from )?{_THING}(?: (?:in|on)(?: \S+){{1,3}}?)? (?:back )?(?:to|with|into|for) {_THING}"

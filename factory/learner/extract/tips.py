@@ -18,7 +18,8 @@ _BEFORE = re.compile(
 _WHEN = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        r"\b(?:if|when|whenever) (?P<trouble>.{8,200}?),? (?:then |just |you (?:need|have) to )*run `(?P<remedy>[^`]+)`",
+        r"\b(?:if|when|whenever) (?P<trouble>.{8,200}?),? (?:then |just "
+        r"|you (?:need|have) to )*run `(?P<remedy>[^`]+)`",
         r"\brun `(?P<remedy>[^`]+)` (?:if|when|whenever) (?P<trouble>.{8,200})",
         r"(?:^|: )(?P<trouble>[^:]{8,200}?) (?:until|unless|without) (?:you )?[^`,]{0,40}`(?P<remedy>[^`]+)`",
         r"^(?P<trouble>.{8,200}?)[,;.:]? (?:the (?:fix|cure|remedy) is(?: to run)?|fix it with) `(?P<remedy>[^`]+)`",

@@ -74,10 +74,11 @@ class Queue:
         progress = "UPDATE tasks SET messages = messages + ?, is_new = max(is_new, ?) WHERE n = ?"
         self._db.execute(progress, (len(marks), is_new, job.n))
 
-    def finish(self, job: Job, error: str = "", unreadable: int = 0) -> None:
+    def finish(self, job: Job, error: str = "", unreadable: int = 0, notice: str = "") -> None:
+        """A job that is done keeps its notice where a failed one keeps its error."""
         self._db.execute(
             "UPDATE tasks SET state = ?, error = ?, unreadable = ?, finished = ? WHERE n = ?",
-            ("failed" if error else "done", error, unreadable, time.time(), job.n),
+            ("failed" if error else "done", error or notice, unreadable, time.time(), job.n),
         )
 
     def report(self, request: str, files: int | None = None) -> Report:
@@ -98,6 +99,7 @@ class Queue:
             sessions_seen=(len(jobs) if files is None else files) - new - len(errors),
             lines_skipped=sum(job["unreadable"] for job in jobs),
             errors=errors,
+            notices=tuple(job["error"] for job in jobs if job["state"] == "done" and job["error"]),
             added_by_kind=dict(Counter(change.kind for change in diff.changes if change.change == "added")),
         )
 

@@ -46,4 +46,6 @@ class Report:
     lines_skipped: int = 0
     # Why each failed. These name files, so they stay out of any log that is compared.
     errors: tuple[str, ...] = field(default=(), compare=False)
+    # What was not understood in files that were learned all the same.
+    notices: tuple[str, ...] = field(default=(), compare=False)
     added_by_kind: Mapping[str, int] = field(default_factory=dict, hash=False)

@@ -7,12 +7,14 @@ from itertools import islice
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from factory.english.language import is_mostly_foreign
 from factory.errors import BadInput
 from factory.learner import stages
 from factory.learner.entries import Entry, cleaned
 from factory.learner.extract.extractors import PlainExtractor
 from factory.learner.history import Histories, History
 from factory.learner.passage import Extractor
+from factory.learner.sentences import prose
 from factory.learner.service.queue import Job, Queue
 from factory.learner.service.report import Report, extraction_error, new_request
 from factory.memory.memory import Memory
@@ -60,22 +62,28 @@ def _work(memory: Memory, extractor: Extractor | None, on_job: Callable[[Path], 
         fcntl.flock(lock, fcntl.LOCK_EX)
         while job := queue.next():
             on_job(job.path)
-            error, unreadable = "", 0
+            error, unreadable, notice = "", 0, ""
             try:
                 transcript = open_transcript(job.path)
-                _learn_transcript(memory, job, transcript, extractor or PlainExtractor())
+                notes = [
+                    *_learn_transcript(memory, job, transcript, extractor or PlainExtractor()),
+                    *transcript.notes(),
+                ]
+                notice = f"{job.path}: {'; '.join(notes)}" if notes else ""
                 unreadable = transcript.unreadable()
             except BadInput as problem:
                 error = str(problem) if str(job.path) in str(problem) else f"{job.path}: {problem}"
             except Exception as problem:  # One bad session, or a fault in an extractor, must not block the rest.
                 error = extraction_error(job.path, type(problem), redact(str(problem)))
             with memory.writing():
-                queue.finish(job, one_line(error, 1000), unreadable)
+                queue.finish(job, one_line(error, 1000), unreadable, one_line(notice, 1000))
         if memory.keeps_vectors:
             memory.embed()
 
 
-def _learn_transcript(memory: Memory, job: Job, transcript: Transcript, extractor: Extractor) -> None:
+def _learn_transcript(memory: Memory, job: Job, transcript: Transcript, extractor: Extractor) -> set[str]:
+    """Learns what is new in it, and says what it could not understand."""
+    notes = set()
     queue, session = Queue(memory.db), transcript.id
     drop_forgotten = without_forgotten(memory.db, session.agent)
     histories = _histories.setdefault(memory, Histories())
@@ -95,6 +103,9 @@ def _learn_transcript(memory: Memory, job: Job, transcript: Transcript, extracto
         if unseen := queue.unseen(entry.mark for entry in window):
             entries = [replace(entry, fresh=entry.mark in unseen) for entry in window]
             reading = stages.read(session, history, entries, extractor)
+            heard = (said.text for said in reading.passage.utterances if said.heard and said.entry.fresh)
+            if isinstance(extractor, PlainExtractor) and is_mostly_foreign(s for text in heard for s in prose(text)):
+                notes.add("it is not in English: it can be recalled, but its instructions are not understood")
             with memory.writing() as tx:
                 stages.write(tx, reading)
                 is_new = bool(queue.unseen([session_mark]))
@@ -102,6 +113,7 @@ def _learn_transcript(memory: Memory, job: Job, transcript: Transcript, extracto
         history.extend(window)
     if transcript.segment:
         histories.keep((key, transcript.segment + 1), history)
+    return notes
 
 
 def _windows(entries: Iterator[Entry]) -> Iterator[list[Entry]]:

@@ -9,6 +9,8 @@ from typing import Literal
 from factory.memory.files.folder import Folder
 from factory.memory.files.skills import FILE
 from factory.memory.memory import Memory
+from factory.memory.store import projects
+from factory.transcript.formats.contents import project_at
 from factory.transcript.text import digest
 
 # Within a project, and within the home folder.
@@ -28,15 +30,23 @@ def places(tools: Sequence[str], project: Path | None) -> list[Path]:
     return [project / PLACES[tool][0] if project else Path.home() / PLACES[tool][1] for tool in tools]
 
 
-def install(memory: Memory, place: Path, owners: frozenset[str] | None = None) -> list[Installed]:
-    """Copies the skills to a place, and removes those that this memory installed there and no longer holds."""
+def install(
+    memory: Memory, place: Path, owners: frozenset[str] | None = None, project: Path | None = None
+) -> list[Installed]:
+    """Copies the skills to a place, and removes those that this memory installed there and no longer holds.
+
+    A project that the memory knows gets no skill that is another project's alone.
+    """
     target, sender = Folder(place), digest(memory.path.resolve())
 
     def is_ours(name: str) -> bool:
         return target.read(f"{name}/{_RECEIPT}") == f"{sender} {digest(target.read(f'{name}/{FILE}'))}"
 
     files = {skill.id: memory.path / file for file, skill in memory.folder.skills().items()}
-    current = {skill.name: skill for skill in memory.briefing(owners).skills}
+    here = project_at(str(project.resolve())) if project else ""
+    learned = memory.items(["skill"]) if projects.is_known(memory.db, here) else []
+    foreign = {item.id for item in learned if item.project not in (here, "")}
+    current = {skill.name: skill for skill in memory.briefing(owners).skills if skill.id not in foreign}
     done = []
     for name, skill in current.items():
         if (place / name).exists() and not is_ours(name):

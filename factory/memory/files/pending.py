@@ -20,7 +20,8 @@ def queue_changes(tx: Transaction) -> None:
         for skill in tx.find("n = ?", n):
             queue_skill(tx, skill)
     owners = (change.owner or "" for _, change in tx.changes if change.kind in ("rule", "preference"))
-    for owner in dict.fromkeys(owners):
+    # A second project's coming puts a label on the first's rules.
+    for owner in dict.fromkeys((*owners, *([""] if tx.has_new_project else []))):
         queue_rules(tx, owner)
 
 

@@ -5,6 +5,8 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 
 from factory.english.markdown import rules_in
+from factory.memory.store import projects
+from factory.memory.wording import in_project
 from factory.transcript.messages import estimate_tokens
 from factory.transcript.text import one_line
 
@@ -33,7 +35,8 @@ def learned(db: sqlite3.Connection, owners: Iterable[str] | None) -> list[str]:
     query = f"SELECT standing, n, kind, text, person {active} AND owner = ? {best}"
     rows = sorted((tuple(row) for owner in owners for row in db.execute(query, (owner, _MAX_RULES))), reverse=True)
     bullets: dict[tuple[str, str], str] = {}
-    for _, _, kind, text, person in rows:
+    for _, n, kind, text, person in rows:
+        text = in_project(text, projects.label_of(db, n, kind))
         same = (text.casefold(), person if kind == "preference" else "")
         bullets.setdefault(same, attributed(kind, text, person))
     return list(bullets.values())

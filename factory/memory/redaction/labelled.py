@@ -8,12 +8,14 @@ import re
 from collections.abc import Iterator
 
 _NAME = re.compile(
-    r"""(?ix)(?:passw(?:or)?d|passphrase|secret|token|credentials?|(?<![a-z])pwd|_pass|(?:api|access|private|auth|secret|account|license)[ _-]?key|_key
+    r"""(?ix)(?:passw(?:or)?d|passphrase|secret|token|credentials?|(?<![a-z])pwd|_pass
+    |(?:api|access|private|auth|secret|account|license)[ _-]?key|_key
     |identified(?:\ with\ \w+)?\ by)(?:[_.-][a-z]\w{0,20})?(?![a-z])"""
 )
 _BETWEEN = re.compile(
     r"""(?ix)(?:[ \t"'`*\\|,:=>()\]\[]|<!\[CDATA\[|</\w+>|<(?:string|value|td|code)>|(?:\?\?|\?=|<-|->)
-    |(?:&'static\ |&)?\b(?:str|string|bytes|SecretStr|Optional|Final|value|default|or|content)\b|\n[ \t]*(?=value\b|"value"|<(?:string|value)>)
+    |(?:&'static\ |&)?\b(?:str|string|bytes|SecretStr|Optional|Final|value|default|or|content)\b
+    |\n[ \t]*(?=value\b|"value"|<(?:string|value)>)
     |(?<=[:=(|>])-?\n[ \t]*(?![\w.-]+[:=(])){1,120}+"""
 )
 _VALUE = re.compile(r"[^\s\"'`<\\]{1,200}")

@@ -11,6 +11,7 @@ from factory.memory.lessons import LESSON_KINDS, Hit
 from factory.memory.search import scoring
 from factory.memory.search.embeddings import Vectors
 from factory.memory.search.index import Flags, Floats, Index
+from factory.memory.store import projects
 from factory.memory.store.forgetting import erasures
 from factory.memory.store.transaction import ItemRow, find_items, sources_of
 from factory.memory.words import terms
@@ -75,6 +76,8 @@ class Recall:
             text = rules.attributed(item.kind, text, item.person)
         elif item.person:
             text = f"{item.person}: {text}"
+        if item.kind != "episode":
+            text = wording.in_project(text, projects.label_of(self._db, item.n, item.kind))
         text = wording.with_status(text, item.status, item.valid_to)
         return Hit(item.id, item.kind, text, sources_of(self._db, item.n, MAX_SOURCES), item.person, item.status)
 

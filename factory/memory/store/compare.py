@@ -7,6 +7,7 @@ from itertools import count
 from factory.memory.files import skills
 from factory.memory.files.folder import home_of
 from factory.memory.lessons import RETRACTS, TAKES_BACK, Claim, Source
+from factory.memory.store import projects
 from factory.memory.store.meaning import CHANGED, meaning_of
 from factory.memory.store.retracting import retract
 from factory.memory.store.transaction import ItemRow, Transaction, sources_of
@@ -40,6 +41,11 @@ def is_retired(tx: Transaction, skill: Claim, owner: str) -> bool:
     return any(known.status == "retired" for known in tx.with_key(_skill_key(skill, owner))[:1])
 
 
+def _is_in_scope(tx: Transaction, claim: Claim, known: ItemRow) -> bool:
+    is_the_persons = claim.kind == known.kind == "preference"
+    return is_the_persons or projects.may_replace(tx.db, claim.sources[-1], known.n)
+
+
 def _skill_key(skill: Claim, owner: str) -> str:
     return digest("skill", owner, skills.trigger_key(skill.text))
 
@@ -50,7 +56,9 @@ def _apply_skill(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     if any(known.status == "removed" for known in history):
         return None
     remedy = f"remedy {owner} {skills.remedy_key(claim.steps)}"
-    current = next((known for known in history if known.status == "active"), None)
+    # Another project's skill can be confirmed, but gives way to none.
+    active = (k for k in history if k.status == "active" and (_has_steps_of(claim, k) or _is_in_scope(tx, claim, k)))
+    current = next(active, None)
     # Another telling of the lesson may have another trigger.
     retold = next((k for k in tx.about(remedy, 16) if k.status == "active" and _is_retold(claim, k)), None)
     current = current or retold
@@ -77,7 +85,7 @@ def _apply_skill(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
             # The new skill takes over the folder.
             (current,) = tx.find("n = ?", current.n)
             tx.save(replace(current, detail=replace(current.detail, written="")))
-        elif history:
+        elif history and history[0].status != "active":
             tx.link(new, "supersedes", history[0])
     return new
 
@@ -141,7 +149,7 @@ def _apply_rule(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     if item and item.status == "active":
         for old in live:
             if old.n != item.n and old.status == "active" and meaning.overturns(meaning_of(old.text)):
-                item = _succeed(tx, old, item, claim.sources[-1])
+                item = _succeed(tx, old, item, claim.sources[-1]) if _is_in_scope(tx, claim, old) else item
     return item
 
 
@@ -161,7 +169,7 @@ def _apply_fact(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
         return tx.confirm(same, claim.sources)
     new = tx.add(claim, owner, key)
     for old in current:
-        if new and new.status == "active" and _replaces(claim, old):
+        if new and new.status == "active" and _replaces(claim, old) and _is_in_scope(tx, claim, old):
             new = _succeed(tx, old, new, claim.sources[-1])
     return new
 
@@ -176,7 +184,7 @@ def _replaces(claim: Claim, old: ItemRow) -> bool:
 
 def _succeed(tx: Transaction, old: ItemRow, new: ItemRow, source: Source) -> ItemRow:
     """Lets the later of two items supersede the earlier, in whichever order they were read."""
-    if source.time and source.time < old.valid_from:
+    if source.is_before(old.valid_from):
         tx.supersede(new, old, replace(source, time=old.valid_from, quote=old.text))
         return replace(new, status="superseded")
     tx.supersede(old, new, source)

@@ -10,6 +10,7 @@ from factory.memory.files import skills
 from factory.memory.files.folder import Folder
 from factory.memory.files.skills import SkillFile
 from factory.memory.lessons import Item, Link, Revision, Source, Use
+from factory.memory.store import projects
 from factory.memory.store.transaction import ItemRow, Transaction, find_items, sources_of
 from factory.transcript.text import one_line
 
@@ -86,4 +87,5 @@ def _from_row(db: sqlite3.Connection, known: ItemRow) -> Item:
         tuple(Use(source, row["outcome"]) for row, source in history("uses")),
         tuple(Link(*row) for row in db.execute(linked, (known.n,))),
         json.loads(known.detail.value) if known.kind == "summary" else {},
+        "" if known.kind == "preference" else projects.project_of(db, known.n),
     )

@@ -3,6 +3,7 @@
 import re
 
 from factory.memory.lessons import RETRACTS, TAKES_BACK, Claim
+from factory.memory.store import projects
 from factory.memory.store.meaning import content_of, meaning_of
 from factory.memory.store.transaction import ItemRow, Transaction
 from factory.memory.words import terms
@@ -18,6 +19,7 @@ def retract(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     """The item that holds the retraction. One that finds nothing to end is not kept."""
     named = _named(tx, claim, owner) if claim.value else _said_at(tx, claim, owner)
     ended = [item for item in named if _may_end(claim, item) and not (item.kind == "skill" and tx.is_edited(item))]
+    ended = [i for i in ended if i.kind == "preference" or projects.may_retract(tx.db, claim.sources[-1], i.n)]
     new = tx.add(claim, owner, "") if ended else None
     if new:
         for item in ended:
@@ -58,8 +60,7 @@ def _is_about(claim: Claim, topic: frozenset[str], item: ItemRow) -> bool:
 
 def _may_end(claim: Claim, item: ItemRow) -> bool:
     """Only its giver takes an instruction back, and nobody takes back what is said only later."""
-    time = claim.sources[-1].time
-    if time and time < item.valid_from:
+    if claim.sources[-1].is_before(item.valid_from):
         return False
     is_own = item.person.casefold() == claim.person.casefold()
     if item.kind in ("rule", "preference", "correction"):

@@ -10,6 +10,7 @@ from factory.memory.files import skills
 from factory.memory.files.folder import Folder
 from factory.memory.lessons import ChangeKind, Claim, Diff, Kind, LessonChange, Source, Status
 from factory.memory.search.labels import date_terms, speaker_term
+from factory.memory.store import projects
 from factory.memory.words import terms
 from factory.transcript.text import digest
 
@@ -79,6 +80,7 @@ class Transaction:
         self.db = db
         self.folder = folder
         self.changes: list[tuple[int, LessonChange]] = []
+        self.has_new_project = False
         self._sessions: dict[tuple[str, str, str], int] = {}
 
     @property
@@ -117,6 +119,9 @@ class Transaction:
             self.db.execute("INSERT OR IGNORE INTO sessions (name, run, agent) VALUES (?, ?, ?)", key)
             query = "SELECT n FROM sessions WHERE name = ? AND run = ? AND agent = ?"
             self._sessions[key] = self.db.execute(query, key).fetchone()[0]
+            if source.project:
+                self.has_new_project |= not projects.is_known(self.db, source.project)
+                projects.note(self.db, self._sessions[key], source.project)
         return self._sessions[key]
 
     def episodes_at(self, source: Source) -> list[ItemRow]:

@@ -9,12 +9,12 @@ from itertools import islice
 from pathlib import Path
 
 from factory.errors import BadInput
-from factory.transcript.formats import chat, claude_code, pi, segments
+from factory.transcript.formats import chat, claude_code, codex, pi, segments
 from factory.transcript.formats.contents import SessionId, Transcript
 from factory.transcript.formats.lines import Lines
 
 # Plain chat is last, because its test is the loosest.
-FORMATS = (pi, claude_code, segments, chat)
+FORMATS = (pi, claude_code, codex, segments, chat)
 NAMES = f"{', '.join(known.NAME for known in FORMATS[:-1])} or {FORMATS[-1].NAME}"
 
 # Claude Code can write this many lines of bookkeeping before the first message.

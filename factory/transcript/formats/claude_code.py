@@ -40,7 +40,7 @@ def recognises(record: Record) -> bool:
 
 
 def read(lines: Lines, first: Record) -> Transcript:
-    return transcript_of(lines, digest(first.get("sessionId")), _messages(lines), _follow)
+    return transcript_of(lines, digest(first.get("sessionId")), _messages(lines), _follow, string(first.get("cwd")))
 
 
 def _follow(lines: Lines, threads: Threads) -> Iterator[Thread]:

@@ -1,11 +1,13 @@
 """What a session file holds, whatever its format."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from factory.transcript.formats.turns import Turn, Usage
 from factory.transcript.messages import Message
+from factory.transcript.text import one_line
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,8 @@ class SessionId:
     session: str
     run: str
     agent: str = ""
+    # The folder in which it worked, if its file says.
+    project: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,17 @@ class Transcript:
     unreadable: Callable[[], int] = lambda: 0
     # Where they are, with a last line that is cut short, once the turns have been read.
     damage: Callable[[], list[str]] = list
+    # What of the file was not understood, once the messages have been read.
+    notes: Callable[[], list[str]] = list
 
     @property
     def usage(self) -> Iterable[Usage]:
         return (turn.usage for turn in self.turns if turn.usage and not turn.is_echo)
+
+
+def project_at(folder: str) -> str:
+    """The project that a folder belongs to. A worktree that lies inside its repository is that repository's."""
+    return re.sub(r"[/\\](?:\.claude[/\\]|\.)worktrees[/\\].*|(?<=.)[/\\]+$", "", one_line(folder))
 
 
 def time_of(timestamp: str | None) -> datetime | None:

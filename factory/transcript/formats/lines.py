@@ -31,6 +31,8 @@ class Lines:
         self.name = one_line(path.stem)
         self.folder = path.parent.name
         self.unreadable = 0
+        # What a format met and did not understand.
+        self.notes: set[str] = set()
         # The first line that is no record, and a half-written last one. 0 if there is none.
         self._bad_line = self._cut_line = 0
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from factory.transcript.formats.contents import SessionId, StoredMessage, Transcript
+from factory.transcript.formats.contents import SessionId, StoredMessage, Transcript, project_at
 from factory.transcript.formats.lines import Lines
 from factory.transcript.formats.turns import Thread, Threads
 from factory.transcript.messages import ToolCall
@@ -56,6 +56,7 @@ def transcript_of(
     run: str,
     stream: Iterable[StoredMessage | Result],
     follow: Callable[[Lines, Threads], Iterable[Thread]] = lambda _lines, _threads: (),
+    folder: str = "",
 ) -> Transcript:
     """The transcript of an outside file, from its messages and results in the order of their lines.
 
@@ -63,11 +64,12 @@ def transcript_of(
     """
     again, threads = Lines(lines.path, lines.on_read), Threads()
     return Transcript(
-        SessionId(lines.name, run),
+        SessionId(lines.name, run, project=project_at(folder)),
         _paired(stream),
         threads.turns(follow(again, threads)),
         unreadable=lambda: max(lines.unreadable, again.unreadable),
         damage=again.damage,
+        notes=lambda: sorted(lines.notes),
     )
 
 

@@ -28,11 +28,15 @@ VERSION = 3
 
 
 def recognises(record: Record) -> bool:
-    return record.get("type") == "session"
+    is_entry = record.get("type") == "message" and "role" in table(record.get("message"))
+    return record.get("type") == "session" or is_entry
 
 
 def read(lines: Lines, header: Record) -> Transcript:
-    return transcript_of(lines, digest(header.get("id")), _messages(lines, header), _follow)
+    if header["type"] != "session":
+        lines.notes.add("it has no header, and was read as a Pi session")
+        header = {"id": header.get("id"), "version": VERSION}
+    return transcript_of(lines, digest(header.get("id")), _messages(lines, header), _follow, string(header.get("cwd")))
 
 
 def _follow(lines: Lines, threads: Threads) -> Iterator[Thread]:
