@@ -50,6 +50,7 @@ _OCCASION = re.compile(
     |(?:when|after)\ (?:you\ )?(?:writ|add|creat|chang|edit|touch|open|mak|nam)\w*\ (?:an?|any|new|\w+s)\b
     |(?:in|for)\ all\b)"""
 )
+_WHATEVER_COMES_UP = re.compile(r"(?i)\b(?:any|every) (?:\w+ ){1,4}you (?:notice|touch|write|add|create|come across)\b")
 _MANNER = re.compile(r"(?i)(?:use|keep|write|put|run|follow|stick|name|treat|call|ask|check|sign|include)\b")
 _BAN = re.compile(
     r"""(?ix)(?:(?:(?:you|we)\ (?:really\ )?)?(?:do|should|must)\ not|not(?:\ to)?(?=\ (?:use|add|commit|push|run))
@@ -57,6 +58,9 @@ _BAN = re.compile(
     \ (?!worry|forget|bother|wait|care|need|hesitate|give\ up|understand|seem|even|really|actually|currently|support
     |be\b)
     (?:want\ to\ )?(?P<verb>\w+)\ (?P<object>.+)|(?P<shun>avoid|no\ more)\ (?P<shunned>.+)"""
+)
+_JUDGEMENT = re.compile(
+    r"(?i)it(?: doesn't make| makes no|(?:'s| is) (?:never|not)) (?:sense|ok|okay|acceptable|allowed|safe) to (.+)"
 )
 _FOR_GOOD = re.compile(r"(?i)\b(?:again|any ?more|ever|without \w+ing|without (?:my|an?|tests)|unless)\b")
 _CONTRAST = r"(?:,? (?:instead of|rather than|over)|(?:,| and| but) (?:not|no|never)| not)"
@@ -142,7 +146,15 @@ def _is_request(opener: str, clause: str) -> bool:
 
 
 def _verdict(clause: str, before: str) -> Verdict | None:
-    forms: tuple[Callable[[str, str], Verdict | None], ...] = (_liking, _standing, _habit, _ban, _choice, _duty)
+    forms: tuple[Callable[[str, str], Verdict | None], ...] = (
+        _liking,
+        _standing,
+        _habit,
+        _ban,
+        _judgement,
+        _choice,
+        _duty,
+    )
     return next(filter(None, (form(clause, before) for form in forms)), None) if clause else None
 
 
@@ -188,6 +200,8 @@ def _habit(clause: str, before: str) -> Verdict | None:
         return None
     if reach.points(whole) or reach.names_code(whole):
         return None
+    if _WHATEVER_COMES_UP.search(whole):
+        return "rule"
     has_manner = bool(_MANNER.match(re.sub(rf"(?i)^{_ADDRESSED}", "", clause)))
     recurs = (occasion := _OCCASION.search(whole)) and (
         has_manner or occasion.start() < len(before) or "sure" in before
@@ -219,6 +233,14 @@ def _ban(clause: str, before: str) -> Verdict | None:
         return None
     is_sure = reach.is_about_the_craft(main) and not re.match(r"(?i)if\b", before)
     return "rule" if is_sure else "doubtful rule"
+
+
+def _judgement(clause: str, before: str) -> Verdict | None:
+    """A verdict on a way of working, which is a ban by other means."""
+    found = _JUDGEMENT.match(clause)
+    deed = _main(found[1]) if found else ""
+    is_general = not (reach.points(deed) or reach.names_code(deed) or re.search(r"(?i)\bthe\b", deed))
+    return "rule" if reach.is_about_the_craft(deed) and is_general and not reach.may_be_for_now(deed) else None
 
 
 def _choice(clause: str, before: str) -> Verdict | None:
@@ -279,7 +301,7 @@ def _liking(clause: str, before: str) -> Verdict | None:
     if not found:
         return None
     # "I prefer it when ..." and "I prefer to ..." go on to say what.
-    thing = re.sub(r"(?i)^(?:it (?:when|if) (?:you )?|that you |you (?:to )?|to )", "", found["object"])
+    thing = re.sub(r"(?i)^(?:it (?:when|if) (?:you )?|that you |you (?:to )?|to (?:have |see )?)", "", found["object"])
     if reach.points(_main(thing)) or reach.names_code(thing) or re.match(r"(?i)(?:how|what|where|your)\b", thing):
         return None
     is_a_kind = reach.is_generic(_head(thing)) or bool(re.match(r"(?i)my\b", thing))

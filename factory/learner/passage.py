@@ -9,7 +9,7 @@ from factory.learner.actions import Action, action_of
 from factory.learner.entries import Entry
 from factory.memory.lessons import Claim, Source
 from factory.transcript.formats.contents import SessionId
-from factory.transcript.formats.speakers import NOTE, PLAN, RELAYED, speaker_and_words
+from factory.transcript.formats.speakers import NOTE, PLAN, QUESTION, RELAYED, speaker_and_words
 from factory.transcript.mail import mails_in
 from factory.transcript.messages import ContextRef, Text, ToolCall
 from factory.transcript.text import one_line
@@ -26,6 +26,12 @@ class Utterance:
     heard: bool
     # Neither the agent's words nor an order to it: a plan that it wrote earlier, or another agent's message.
     relayed: bool = False
+
+    @property
+    def answers(self) -> list[tuple[str, str]]:
+        """The agent's questions that it answers, each with its answer."""
+        asked = (p.text for p in self.entry.message.parts if isinstance(p, ContextRef) and p.kind == QUESTION)
+        return [text.partition("\n")[::2] for text in asked]
 
     @property
     def is_a_plan(self) -> bool:

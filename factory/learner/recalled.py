@@ -10,7 +10,7 @@ from factory.memory.files import skills
 from factory.memory.lessons import Claim
 from factory.memory.wording import without_retired
 from factory.memory.words import terms
-from factory.transcript.formats.speakers import RELAYED
+from factory.transcript.formats.speakers import QUESTION, RELAYED
 from factory.transcript.messages import ContextRef
 from factory.transcript.repeats import once_per_text
 
@@ -40,7 +40,7 @@ class Recalled:
             (entry.message.number, part.text, False)
             for entry in entries
             for part in entry.message.parts
-            if isinstance(part, ContextRef) and part.kind not in RELAYED
+            if isinstance(part, ContextRef) and part.kind not in (*RELAYED, QUESTION)
         ]
         shown += [(a.entry.line_of(a.call), a.output, True) for a in actions if is_recall(a)]
         for number, text, was_looked_up in sorted(shown):

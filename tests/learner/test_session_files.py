@@ -217,6 +217,11 @@ def test_a_file_that_is_only_partly_understood_says_so(memory, tmp_path, records
     assert not report.failed and notice in report.notices[0]
 
 
+@pytest.mark.parametrize("text", ["When writing a migration, always add a down step", "commit, push, open draft PR"])
+def test_terse_english_is_english(talk, text):
+    assert talk(user(text)).notices == ()
+
+
 def test_a_message_is_dated_by_its_own_offset_and_ordered_by_the_instant(memory, talk):
     talk(user("The staging port is 9090."), at="2026-03-05T21:00:00-08:00")
     talk(user("The staging port is 8080."), at="2026-03-06T01:00:00Z")

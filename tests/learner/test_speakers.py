@@ -54,6 +54,12 @@ def test_a_plan_a_teammate_a_skill_a_hook_and_a_commands_output_are_not(learned,
     assert learned(lines) == []
 
 
+def test_an_answer_on_design_is_a_decision_and_one_on_the_next_step_is_not(learned):
+    answers = '"Which queue should we use?"="SQS (Recommended)", "What would you like to do next?"="Start work".'
+    (decision,) = learned(claude_call("a", "AskUserQuestion", f"User has answered your questions: {answers}"))
+    assert (decision.kind, decision.text) == ("decision", "Which queue should we use? SQS")
+
+
 def test_a_teammates_message_is_recalled_under_the_teammates_name(learned, memory):
     learned(said('<teammate-message teammate_id="kit">I took the invoice export.</teammate-message>'))
     assert memory.recall("invoice export")[0].person == "kit"

@@ -25,6 +25,8 @@ def active(memory):
         "dont add comments that restate the code",
         "stop adding emojis to commit messages",
         "avoid wildcard imports",
+        "it's not ok to push untested code",
+        "tidy any dead imports you come across",
         "Commit messages should be in the imperative.",
         "All PRs must have a changelog entry.",
         "Can you always run the formatter first?",

@@ -18,8 +18,18 @@ _PROPOSAL = re.compile(
     (?:drop|go\ with|switch|stick\ (?:with|to)|abandon|use|store|keep|remove|default
     |not\ (?:use|support|store))\b(?P<what>.*)"""
 )
+_OF_DESIGN = re.compile(r"(?i)(?:which|what|how|where|when|should)\b.*\?$")
+_OF_THE_NEXT_STEP = re.compile(r"(?i)\b(?:next|proceed|now|first|me to|like to do|should i|this|these|mean)\b")
 _REASON = re.compile(r"(?i)\b(?:because|since|so that|due to|to avoid|as it|as the|the reason|otherwise)\b")
 REASON_CLAUSE = re.compile(rf"{_REASON.pattern}[^,;]*")
+
+
+def decided_by(question: str, answer: str) -> str | None:
+    """The decision in a person's answer, if they were asked how to build something and not what to do next."""
+    if not _OF_DESIGN.match(question) or _OF_THE_NEXT_STEP.search(question) or answer.endswith("?"):
+        return None
+    is_named = terms(answer) and not reach.names_one_place(f"{question} {answer}") and not reach.points(answer)
+    return f"{question} {answer.removesuffix(' (Recommended)')}" if is_named else None
 
 
 def decision_in(sentence: str, following: str, is_heard: bool) -> str | None:

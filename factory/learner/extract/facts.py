@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from factory.english import reach
-from factory.learner.extract.decisions import REASON_CLAUSE, decision_in
+from factory.learner.extract.decisions import REASON_CLAUSE, decided_by, decision_in
 from factory.learner.extract.instructions import instruction_in
 from factory.learner.extract.retractions import retracted_by
 from factory.learner.extract.statements import CREDENTIALS, Statement, statement_in, without_lead_in
@@ -72,6 +72,9 @@ _REFUSED = re.compile(
 def statements(passage: Passage) -> Iterator[Claim]:
     for said in passage.utterances:
         sentences = prose(said.text) if said.entry.fresh and not said.is_a_plan else ()
+        for question, answer in said.answers if sentences else ():
+            if not any(map(instruction_in, prose(answer))) and (decision := decided_by(question, answer)):
+                yield Claim("decision", decision, (passage.source(said.entry, answer),), said.speaker)
         for sentence, following in zip(sentences, (*sentences[1:], ""), strict=False):
             if not _is_asserted(sentence):
                 continue

@@ -6,7 +6,8 @@ from factory.transcript.messages import ContextRef, Part, Text
 
 ASKING_TOOL = "AskUserQuestion"
 # Kinds of context. A note has no text: it marks what stands beside it as typed after `#`.
-PLAN, TEAMMATE, NOTE = "plan", "teammate", "note"
+# A question has the answer on its second line.
+PLAN, TEAMMATE, NOTE, QUESTION = "plan", "teammate", "note", "question"
 RELAYED = (PLAN, TEAMMATE)
 
 _HARNESS_TAGS = r"(?:command|local-command|bash)-[\w-]+|ide_\w+|system-reminder|task-notification|[\w-]+-hook"
@@ -14,7 +15,8 @@ _HARNESS_TAG = re.compile(rf"(?s)<({_HARNESS_TAGS})>.*?(?:</\1>|\Z)")
 _TAG = re.compile(rf"(?s)<({_HARNESS_TAGS}|teammate-message|user-memory-input)( [^>]*)?>(.*?)(?:</\1>|\Z)")
 _NOTICE = re.compile(
     r"\s*(?:\[Request interrupted|This session is being continued from|Caveat: The messages below"
-    r"|Base directory for this skill:|Operation stopped by hook:|\S+ hook (?:feedback|error):)"
+    r"|The user wants to clarify|Base directory for this skill:|Operation stopped by hook:"
+    r"|\S+ hook (?:feedback|error):)"
 )
 _PLAN = re.compile(r"\s*Implement the following plan:\s*\n")
 # The harness puts what the person typed on accepting a plan after it.
@@ -23,7 +25,9 @@ _REFUSAL = re.compile(
     r"(?s)(?:The user doesn't want to|Permission (?:for|to) )[^\n]{0,400}?"
     r"(?:the user said|reason for the rejection):\s*(.+?)(?:\n\nNote: The user's next message.*)?\Z"
 )
-_ANSWER = re.compile(r'(?s)"="(.*?)"(?=, "|\. You can now| user notes:| selected \w+:|\.?\s*\Z)')
+_ANSWER = re.compile(
+    r'(?s)(?:: |, )"([^\n]{1,2000}?)"="(.*?)"(?=, "|\. You can now| user notes:| selected \w+:|\.?\s*\Z)'
+)
 
 
 def parts_in(text: str, plan: str = "") -> tuple[Part, ...]:
@@ -47,16 +51,19 @@ def parts_in(text: str, plan: str = "") -> tuple[Part, ...]:
     return (*contexts, *([Text(words)] if words else []))
 
 
-def typed_in(output: str, failed: bool, is_answer: bool) -> tuple[Text, ...]:
+def typed_in(output: str, failed: bool, is_answer: bool) -> tuple[Part, ...]:
     """What the person typed in refusing a call or in answering it. What a command prints cannot pass for either."""
     if failed:
         refusal = _REFUSAL.match(output)
-        return (Text(refusal[1].strip()),) if refusal else ()
-    return tuple(Text(answer.strip()) for answer in _ANSWER.findall(output) if answer.strip()) if is_answer else ()
+        return (Text(refusal[1].strip()),) if refusal and not _NOTICE.match(refusal[1]) else ()
+    answers = [(question, answer.strip()) for question, answer in _ANSWER.findall(output)] if is_answer else []
+    return tuple(
+        part for q, answer in answers if answer for part in (ContextRef(QUESTION, f"{q}\n{answer}"), Text(answer))
+    )
 
 
 def without_tags(output: str) -> str:
-    return _HARNESS_TAG.sub("", output)
+    return _HARNESS_TAG.sub("", output) if "<" in output else output
 
 
 def speaker_and_words(relayed: ContextRef) -> tuple[str, str]:
