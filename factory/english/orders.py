@@ -30,10 +30,11 @@ _SETTING = re.compile(
 _ADDRESSED = r"(?:(?:you|we) )?(?:(?:should|must|shall|need to|have to|are to) )?"
 # What cannot be an imperative verb: an inflected word, a pronoun, a determiner, or a verb of what merely happens.
 _NO_ORDER = (
-    r"(?:\w{2,}[^e]ed|\w{3,}ing(?<!bring)|\w+[^sua]s|i|we|you|it|they|there|here|this|that|the|an?|my|so|not|is|was|been|had|ha[sv]e"
+    r"(?:\w{2,}[^e]ed|\w{2,}ing(?<!bring)|\w+[^sua]s|i|we|you|it|they|there|here|this|that|the|an?|my|so|not|is|was|been|had|ha[sv]e"
     r"|seen|heard|knew|know|mind|thought|think|got|gets?|see|did|ran|said|saw|end|hit|good|great|nice|happy|glad|true|false|on|in)\b"
 )
 _VERB = rf"(?!{_NO_ORDER})[\w`]"
+_HAS_A_SUBJECT = re.compile(r"(?i)(?:^|[,;:] )(?:they|it|he|she|i|we|th[eo]se|the|this|that|my|our)\b[^,;:]*$")
 _ALWAYS = re.compile(rf"(?i){_ADDRESSED}(?:always:?|never(?:,? ever)?|do not ever) (?:{_VERB}|have an?\b)")
 _HENCEFORTH = re.compile(
     r"(?i)(?:^|(?<= )(?=\S+(?: \S+){0,2}$))(?:from now on|going forward|in (?:the )?future|next time|as a rule"
@@ -114,7 +115,9 @@ def order_in(sentence: str) -> Order | None:
     begin = 0
     for start, end in zip(starts, [*starts[1:], len(own)], strict=True):
         opener, clause = _opened(own[start:])
-        if verdict := _verdict(clause, _spelled_out(own[begin:start]) + opener):
+        # In "it retries and never gives up", the second verb has the first's subject.
+        has_a_subject = own[start:].startswith(("and ", "but ")) and _HAS_A_SUBJECT.search(own[:start])
+        if not has_a_subject and (verdict := _verdict(clause, _spelled_out(own[begin:start]) + opener)):
             if own.endswith("?") and not (verdict == "rule" and _is_request(opener, clause)):
                 return None
             return Order(verdict, re.sub(r"^(?:and|but|so) ", "", sentence[begin:]) if begin else sentence)
@@ -198,7 +201,11 @@ def _habit(clause: str, before: str) -> Verdict | None:
         or re.match(r"(?i)(?:wh|how|do|are)\w* (?!not)", clause)
     ):
         return None
-    if reach.points(whole) or reach.names_code(whole):
+    if (
+        re.search(r"(?i)\bnot (?:have|need) to\b|\blet me know\b", whole)
+        or reach.points(whole)
+        or reach.names_code(whole)
+    ):
         return None
     if _WHATEVER_COMES_UP.search(whole):
         return "rule"
@@ -298,7 +305,7 @@ def _duty(clause: str, before: str) -> Verdict | None:
 
 def _liking(clause: str, before: str) -> Verdict | None:
     found = _LIKING.match(clause)
-    if not found:
+    if not found or (found["would"] and re.search(r"(?i)\b(?:until|yet|first)\b", clause)):
         return None
     # "I prefer it when ..." and "I prefer to ..." go on to say what.
     thing = re.sub(r"(?i)^(?:it (?:when|if) (?:you )?|that you |you (?:to )?|to (?:have |see )?)", "", found["object"])

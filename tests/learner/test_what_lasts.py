@@ -74,6 +74,7 @@ def test_a_rule_is_kept_without_the_order_that_it_came_with(memory, talk, senten
         "There should always be one row left.",
         "we always get a timeout here",
         "It never finishes.",
+        "They retry for an hour and never give up.",
         "Add a test so we don't break it in the future.",
         "Next time it may be slower.",
         "Add logging in each handler.",

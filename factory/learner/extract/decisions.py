@@ -8,15 +8,16 @@ from factory.memory.words import terms
 _CHOSE = re.compile(
     r"""(?ix)\b(?:decided|decision:|opted|chose|settled\ on|agreed\ (?:to|on)
     |(?:we|let's)(?:'ll|'re|'ve|\ will|\ are|\ have)?\ (?:(?:go|going|went|stick|sticking)\ with
-    |(?:drop|dropp|remov|switch|replac|mov|pick|keep|revert|abandon|disabl)(?:e|ed|ing)?|kept|use|using))\b"""
+    |(?:drop|dropp|remov|switch|replac|mov|pick|keep|revert|abandon|disabl)(?:e|ed|ing)?(?!\ \w+ing\b)
+    |kept|use|using))\b"""
 )
 _FORMAL = re.compile(r"(?i)\b(?:we (?:have )?(?:decided|agreed|settled on)|decision:)")
 # A person settles how the thing is to be built, where "let's fix it" only says what to do next.
 _PROPOSAL = re.compile(
-    r"""(?ix)(?:^|[,:]\ |^(?:ok|okay|yes|yeah|so|no)\ )(?:let's|we\ should|we'll|i\ think\ we\ should)\ (?:just\ 
-    |also\ |completely\ )?
-    (?:drop|go\ with|switch|stick\ (?:with|to)|abandon|use|store|keep|remove|default
-    |not\ (?:use|support|store))\b(?P<what>.*)"""
+    r"""(?ix)(?:^|[,:]\ |^(?:ok|okay|yes|yeah|so|no)\ )(?:let's|we\ should|we'll|i\ think\ we\ should)
+    \ (?:just\ |also\ |completely\ )?
+    (?:drop|go\ with|switch|stick\ (?:with|to)|abandon|use|store|remove|default
+    |keep(?!\ (?:\w+ing|up|at|in|on|each)\b)    |not\ (?:use|support|store))\b(?P<what>.*)"""
 )
 _OF_DESIGN = re.compile(r"(?i)(?:which|what|how|where|when|should)\b.*\?$")
 _OF_THE_NEXT_STEP = re.compile(r"(?i)\b(?:next|proceed|now|first|me to|like to do|should i|this|these|mean)\b")
