@@ -5,7 +5,6 @@ whether it is about a kind of thing or about the thing in hand.
 """
 
 import re
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from factory.english import reach
@@ -49,7 +48,7 @@ _OCCASION = re.compile(
     |before\ (?:you\ (?:commit|push|merge|release|deploy|start\ an?|open\ an?|say|report|tell)
     |(?:committ|push|merg|releas|deploy)ing)
     |(?:when|after)\ (?:you\ )?(?:writ|add|creat|chang|edit|touch|open|mak|nam)\w*\ (?:an?|any|new|\w+s)\b
-    |(?:in|for)\ all\b)"""
+    )"""
 )
 _WHATEVER_COMES_UP = re.compile(r"(?i)\b(?:any|every) (?:\w+ ){1,4}you (?:notice|touch|write|add|create|come across)\b")
 _MANNER = re.compile(r"(?i)(?:use|keep|write|put|run|follow|stick|name|treat|call|ask|check|sign|include)\b")
@@ -70,8 +69,19 @@ _CHOICE = re.compile(
     rf"|write) (?P<chosen>[^,;]+?){_CONTRAST} (?P<other>[^,;]+)"
 )
 _WHERE = re.compile(
-    r"(?i)(?:(?:be|work|commit|push|put \w+) )?(?:on|to|in) [^,;]+,? not (?:on |to |in )?(?:main|master)\b"
+    r"(?i)(?:(?:be|work|commit|push|put)(?: \w+)? )?(?:on|to|in) [^,;]+,? not (?:on |to |in )?(?:main|master)\b"
 )
+# These say how things of a kind are done, and the kind is their first group.
+_CUSTOMS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"(?:keep|write) (?:your |all )?((?:\w+ ){0,1}\w+s) (?:in |as |with |under |short|small|brief|concise|minimal)",
+        r"((?:\w+ ){0,2}\w+s) (?:go|belong) (?:in|under|next to) ",
+        r"only (\w+(?: \w+s)?) (?:when|if|after) (?:i|you(?:'re| are)|asked|told)\b",
+        r"(?:no need|you do not (?:need|have)) to (ask .*\bbefore \w+ing.*|.*\b(?:every|each) .*)",
+        r"stop (?!running)(\w+ing)\W*$",
+    )
+]
 _DUTY = re.compile(
     r"(?i)(?P<subject>(?:[\w`'./-]+ ){1,5}?)(?:must|should|shall|ha(?:ve|s) to|needs? to) (?P<always>always|never)?"
 )
@@ -86,7 +96,7 @@ _LIKING = re.compile(
 _PHRASE_END = re.compile(
     r"(?i)[,;:(!]|\.(?: |$)| (?:in|on|for|to|from|with|when|because|since|so|as|over|than|and|but|like)\b"
 )
-_EMPTY_OBJECT = re.compile(r"(?i)(?:any |more )?(?:changes?|code|files?|edits?|work|things?|stuff|one|sure)\W*$")
+_EMPTY_OBJECT = re.compile(r"(?i)(?:any |more )?(?:changes?|code|files?|edits?|work|things?|tools|stuff|one|sure)\W*$")
 # What is to go into the agent's own instructions is one, however it is worded.
 _TO_BE_NOTED = re.compile(
     r"(?i)\b(?:update|add|note|put|write|save)\b[\w ]{0,20}(?:(?:CLAUDE|AGENTS)\.md|your memory)(?::"
@@ -149,15 +159,7 @@ def _is_request(opener: str, clause: str) -> bool:
 
 
 def _verdict(clause: str, before: str) -> Verdict | None:
-    forms: tuple[Callable[[str, str], Verdict | None], ...] = (
-        _liking,
-        _standing,
-        _habit,
-        _ban,
-        _judgement,
-        _choice,
-        _duty,
-    )
+    forms = (_liking, _standing, _habit, _ban, _custom, _judgement, _choice, _duty)
     return next(filter(None, (form(clause, before) for form in forms)), None) if clause else None
 
 
@@ -185,11 +187,7 @@ def _standing(clause: str, before: str) -> Verdict | None:
     describes = re.match(r"(?i)(?:we|you) (?:always|never)", clause) and (
         reach.points(_main(clause)) or clause[0] in "yY"
     )
-    return (
-        "doubtful rule"
-        if describes or ((is_local or clause[:2].lower() == "we") and not reach.is_about_the_craft(clause))
-        else "rule"
-    )
+    return "doubtful rule" if describes or (is_local and not reach.is_about_the_craft(clause)) else "rule"
 
 
 def _habit(clause: str, before: str) -> Verdict | None:
@@ -211,7 +209,7 @@ def _habit(clause: str, before: str) -> Verdict | None:
         return "rule"
     has_manner = bool(_MANNER.match(re.sub(rf"(?i)^{_ADDRESSED}", "", clause)))
     recurs = (occasion := _OCCASION.search(whole)) and (
-        has_manner or occasion.start() < len(before) or "sure" in before
+        has_manner or "whenever" in occasion[0].lower() or occasion.start() < len(before) or "sure" in before
     )
     is_local_custom = reach.is_about_the_project(whole) and has_manner and not re.match("(?i)run|check", clause)
     return "rule" if recurs or is_local_custom else None
@@ -231,15 +229,27 @@ def _ban(clause: str, before: str) -> Verdict | None:
     verb, rest = (found["verb"] or found["shun"]).lower(), found["object"] or found["shunned"]
     if re.fullmatch(_NO_ORDER, verb) and not clause.lower().startswith("stop"):
         return None
-    if _FOR_GOOD.search(main) and not reach.points(main):
+    if (_FOR_GOOD.search(main) or re.search(r"(?i), ever\b", clause)) and not reach.points(main):
         return "rule"
     thing = _head(rest) or rest
+    if verb in ("use", "using", "mock", "mocking"):
+        thing = re.sub(r"(?i)^the (?=`|database|\S+ (?:library|package|type|module|flag|command)\b)", "", thing)
     # A file or a name that is not to be touched is most often somebody else's for now.
     is_one_thing = re.search(r"`|\w[./]\w", thing) and verb not in ("use", "using", "run", "call", "commit")
     if not reach.is_generic(thing) or reach.points(main) or is_one_thing or _EMPTY_OBJECT.match(thing):
         return None
-    is_sure = reach.is_about_the_craft(main) and not re.match(r"(?i)if\b", before)
+    # What the speaker will do instead, or wants this once, is a reason of the moment.
+    is_of_the_moment = verb == "running" or re.search(r"(?i)[,;] (?:i(?:'ll| will| only| just)|just|let me)\b", clause)
+    is_sure = reach.is_about_the_craft(main) and not is_of_the_moment and not re.match(r"(?i)if\b", before)
     return "rule" if is_sure else "doubtful rule"
+
+
+def _custom(clause: str, before: str) -> Verdict | None:
+    if re.match(r"(?i)when(?:ever)? i (?:say|type|ask (?:you )?(?:for|to)) ", before) and re.match(_VERB, clause):
+        return "rule"
+    kind = next((found[1] for pattern in _CUSTOMS if (found := pattern.match(clause))), "")
+    is_general = reach.is_generic(kind) and not reach.points(_main(clause)) and not reach.may_be_for_now(clause)
+    return "rule" if is_general and reach.is_about_the_craft(kind) else None
 
 
 def _judgement(clause: str, before: str) -> Verdict | None:
@@ -257,7 +267,8 @@ def _choice(clause: str, before: str) -> Verdict | None:
     found = _CHOICE.match(clause)
     if not found:
         return _means(clause, before)
-    if reach.may_be_for_now(found[0]) or reach.points(before + found[0]):
+    said = re.sub(r"(?i)^(we .*) here\b", r"\1", found[0])
+    if reach.may_be_for_now(said) or reach.points(before + said) or re.search(r"\b\d{3,}\b", said):
         return None
     return "rule" if all(reach.is_generic(_head(found[side])) for side in ("chosen", "other")) else None
 
@@ -290,6 +301,8 @@ def _duty(clause: str, before: str) -> Verdict | None:
     if not found or reach.points(_main(clause)) or reach.names_code(clause) or re.match(r"(?i)if\b", before):
         return None
     subject = found["subject"].strip()
+    if not found["always"] and (reach.may_be_for_now(clause) or re.fullmatch(r"\w+\W*", clause[found.end() :])):
+        return None
     if re.search(r"(?i)\b(?:i|we|you|there|they|which|what|who|how|why|if|when|is|are|think|\w+ly)\b", subject):
         return None
     is_a_kind = re.match(r"(?i)(?:all|every|each|any)\b", subject) or (
@@ -309,7 +322,12 @@ def _liking(clause: str, before: str) -> Verdict | None:
         return None
     # "I prefer it when ..." and "I prefer to ..." go on to say what.
     thing = re.sub(r"(?i)^(?:it (?:when|if) (?:you )?|that you |you (?:to )?|to (?:have |see )?)", "", found["object"])
-    if reach.points(_main(thing)) or reach.names_code(thing) or re.match(r"(?i)(?:how|what|where|your)\b", thing):
+    if (
+        len(thing.strip(".!)")) < 2
+        or reach.points(_main(thing))
+        or reach.names_code(thing)
+        or re.match(r"(?i)(?:how|what|where|your)\b", thing)
+    ):
         return None
     is_a_kind = reach.is_generic(_head(thing)) or bool(re.match(r"(?i)my\b", thing))
     if found["mild"]:

@@ -7,7 +7,7 @@ _CRAFT = re.compile(
     r"""(?ix)\b(?:us(?:e|ing)|run(?:ning)?|commit\w*|push\w*|pull\w*|merg\w+|rebas\w+|squash\w*|amend\w*|branch\w*|main|master
     |git|prs?|review\w*|releas\w+|deploy\w*|install\w*|dependenc\w+|librar\w+|test\w*|mock\w*|lint\w*|format\w*|ci|coverage
     |comments?|docs?|docstrings?|documentation|changelog|readme|refactor\w*|duplicat\w+|nam(?:es?|ing)|imports?|types?|logs?
-    |logging|hard-?cod\w+|abstractions?|fallbacks?|migrations?|generated|secrets?|tokens|indent\w*|tabs|semicolons|spelling|style
+    |logging|hard-?cod\w+|abstractions?|fallbacks?|migrations?|generated|secrets?|tokens|indent\w*|tabs|semicolons|spelling|style|authored
     |emojis?|dashes|jargon|ask\w*|guess\w*|assum\w+|apologi\w+|answers?|repl(?:y|ies)|summar\w+|explanations?|(?:sub)?agents?)\b"""
 )
 _POINTING = re.compile(
@@ -43,6 +43,8 @@ def is_about_the_project(text: str) -> bool:
 
 def points(text: str) -> bool:
     """Whether it leans on what the speaker and the listener both have in view."""
+    # In "dates with dots between them", the pronoun has its noun.
+    text = re.sub(r"(\w{3}s\b.* )them\b", r"\1", text) if "them" in text else text
     return bool(_POINTING.search(_THE_PROJECT.sub("", text))) or names_one_place(text)
 
 

@@ -93,7 +93,7 @@ def _is_filter(part: CommandPart) -> bool:
 
 def _changes_work(part: CommandPart) -> bool:
     only_logs = bool(part.targets) and all(map(_is_log, part.targets)) and not part.has_here_document
-    return part.edits and not only_logs
+    return (part.edits and not only_logs) or "--abort" in part.git
 
 
 def _essential(part: CommandPart) -> list[str]:

@@ -122,6 +122,7 @@ def stopped(command, why):
         [broke("git push", "error: behind the remote"), ran("git push --force")],
         [broke("git push", "error: pre-push checks failed"), ran("git config core.hooksPath none"), ran("git push")],
         [broke("git push", "error: protected branch"), ran("./unprotect"), ran("git push")],
+        [broke("git pull", "error: could not apply"), ran("git rebase --abort"), ran("git pull")],
         [broke("pytest", "error: no database"), ran("pytest -k fast")],
         [ran("make check", "error: expected here\n3 passed"), ran("make docs"), ran("make check", "3 passed")],
         [

@@ -140,3 +140,16 @@ def test_a_password_of_plain_letters_is_replaced_where_the_syntax_gives_it_away(
 )
 def test_what_merely_follows_a_secrets_name_stays(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "INSERT INTO users (name, password) VALUES ('ann', '{}')",
+        "| user | password |\n|---|---|\n| ann | {} |",
+        "## Password\n\n{}",
+        "echo {} | docker login --password-stdin",
+    ],
+)
+def test_a_password_that_stands_apart_from_its_name_is_replaced(form):
+    assert redact(form.format("plumTree77")) == form.format(REDACTED)

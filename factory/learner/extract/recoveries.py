@@ -211,9 +211,7 @@ def _is_variant(step: Step, trouble: _Trouble) -> bool:
         return old[0] in error and bool(_MISSING.search(error))
     # An option that picks fewer tests, or looks at something else, cures nothing.
     takes_options = (
-        step.effect == "run"
-        and not step.pipeline.main.tests
-        and not set(added) & {"--abort", "--continue", "--dry-run"}
+        step.effect == "run" and not step.pipeline.main.tests and not set(added) & {"--continue", "--dry-run"}
     )
     is_launched = step.pipeline.main.words[-len(failure.pipeline.main.words) :] == failure.pipeline.main.words
     is_launched = is_launched or new[-len(old) :] == old
