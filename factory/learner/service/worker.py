@@ -99,7 +99,10 @@ def _learn_transcript(memory: Memory, job: Job, transcript: Transcript, extracto
         history.extend(window)
     session_mark = digest("session", session.run, session.session, session.agent)
     # Cleaning comes first even for what is known, so that a secret named there is still recognised later.
+    last: list[Entry] = []
     for window in _windows(map(clean, transcript.messages)):
+        history.extend(last)
+        last = window
         if unseen := queue.unseen(entry.mark for entry in window):
             entries = [replace(entry, fresh=entry.mark in unseen) for entry in window]
             reading = stages.read(session, history, entries, extractor)
@@ -110,8 +113,8 @@ def _learn_transcript(memory: Memory, job: Job, transcript: Transcript, extracto
                 stages.write(tx, reading)
                 is_new = bool(queue.unseen([session_mark]))
                 queue.advance(job, [session_mark, *sorted(unseen)], tx.changes, is_new)
-        history.extend(window)
     if transcript.segment:
+        history.extend(last)
         histories.keep((key, transcript.segment + 1), history)
     return notes
 
