@@ -12,7 +12,8 @@ _TAGGED = re.compile(r"(?s)<([a-zA-Z][\w-]{2,40})(?: [^<>]{0,200})?>(?:[^<]++|<(
 # A quotation, a table, a prompt, a diff, indented output, or a criterion.
 _NOT_PROSE = re.compile(r"\s*(?:[>|$➜#]|[-*] +\[[^\]]*\]|[+-]\S|@@)|(?: {4}|\t)")
 _MARKER = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
-_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?<=[.!?])\s+")
+# The space comes first because `re` finds a pattern that starts with a set fast.
+_END = re.compile(r"\s(?<=[.!?]\s)(?<!\be\.g\.\s)(?<!\bi\.e\.\s)(?<!\bvs\.\s)(?<!\betc\.\s)\s*")
 
 
 @once_per_text

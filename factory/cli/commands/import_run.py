@@ -12,7 +12,7 @@ from factory.wording import counted, dollars
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--sessions", type=Path, metavar="DIR", help="session files, in a folder for each agent or named after it")
-    add("--mail", type=Path, metavar="DIR", help="Maildirs, mbox files or .eml files")
+    add("--mail", type=Path, metavar="DIR", help="Maildirs, mbox files, .eml files or a team's inboxes")
     add("--repo", type=Path, metavar="DIR", help="the repository that the team pushed to; it is only read")
     add("--role", action="append", default=[], metavar="NAME=ROLE", help="where an agent's name does not tell")
     add("--out", type=Path, required=True, metavar="RUN", help="a new folder")

@@ -34,43 +34,22 @@ _BY_NAME = re.compile(
     [ \t]{{0,3}}\\?((?:"[^"\n]{{4,200}}"|'[^'\n]{{4,200}}')|`?[^\s"'`,;\\]{{4,}})""",
     re.VERBOSE | re.IGNORECASE,
 )
-_LONG_RUN = re.compile(r"(?<![\w+/-])[A-Za-z0-9+/_-]{32,}={0,2}")
+_MIN_RUN = 32
+_LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]+={0,2}")
 # Looking for these first spares most text the slower patterns.
 _PLACE_HINTS = ("://", "-u")
 _NAME_HINTS = (
-    "token",
-    "secret",
-    "pass",
-    "pw",
-    "psw",
-    "credential",
-    "key",
-    "bearer",
-    "basic",
-    "cookie",
-    "auth",
-    "identified",
+    *("token", "secret", "pass", "pw", "psw", "credential", "key"),
+    *("bearer", "basic", "cookie", "auth", "identified"),
 )
 _HINTS = (*_PLACE_HINTS, *_NAME_HINTS, *CLIENT_HINTS)
 _FORM_HINTS = (
-    "-----",
-    "k-",
-    "k_",
-    "gh",
-    "_pat_",
-    "glpat",
-    "xox",
-    "IA",
-    "AIza",
-    "hf_",
-    "npm_",
-    "whsec",
-    "pypi-",
-    "ya29",
-    "SG.",
-    "eyJ",
-    "slack",
+    *(f"{letter}k{sign}" for letter in "sprw" for sign in "-_"),
+    *(f"gh{letter}_" for letter in "pousr"),
+    *("PRIVATE KEY", "_pat_", "glpat", "xox", "AKIA", "ASIA", "AIza", "hf_", "npm_", "whsec", "pypi-", "ya29", "SG."),
+    *("eyJ", "hooks.slack"),
 )
+_IN_A_RUN = bytes(chr(byte).isalnum() or chr(byte) in "+/_-" for byte in range(256))
 # A value may stand this many lines below its label.
 _LINES_BELOW = 2
 _CLASSES = str.maketrans(
@@ -118,7 +97,7 @@ class _Search:
             pieces += [text[done:start], self._hide_labelled(text[start:end])]
             done = end
         text = "".join((*pieces, text[done:]))
-        self.redacted = _LONG_RUN.sub(lambda match: REDACTED if _is_random(match[0]) else match[0], text)
+        self.redacted = _without_random_runs(text)
 
     def _hide_labelled(self, text: str) -> str:
         text = self._hide_passwords(text)
@@ -158,6 +137,18 @@ class _Search:
         self.secrets.append(secret)
         before, _, after = match[0].rpartition(secret)
         return before + REDACTED + after
+
+
+def _without_random_runs(text: str) -> str:
+    """The runs are found in a mask of the text, which is much faster than trying a pattern at each character."""
+    mask, kept, done = text.encode("ascii", "replace").translate(_IN_A_RUN), [], 0
+    start = mask.find(b"\1" * _MIN_RUN)
+    while start >= 0:
+        if (run := _LONG_RUN.match(text, start)) and _is_random(run[0]):
+            kept += [text[done:start], REDACTED]
+            done = run.end()
+        start = mask.find(b"\1" * _MIN_RUN, mask.find(b"\0", start) + 1 or len(mask))
+    return "".join((*kept, text[done:]))
 
 
 def _stretches(text: str) -> Iterator[tuple[int, int]]:
