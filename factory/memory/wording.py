@@ -25,6 +25,12 @@ def edited(path: str) -> str:
     return f"{_EDITED}{path}"
 
 
+def command_in(episode: str) -> str:
+    """The command that an episode tells of, or as much of it as it holds. Otherwise empty."""
+    found = re.match(r"`(.+?)…?` (?:printed|failed, printing): |Ran `(.+?)…?`$", episode)
+    return found[1] or found[2] if found else ""
+
+
 def action_in(episode: str) -> str:
     """A key that all outputs of one command share, whatever text it quotes, as do all edits. Otherwise empty."""
     if found := _OUTPUT.match(episode):
@@ -36,6 +42,10 @@ def is_look(episode: str) -> bool:
     """Whether an episode is the output of something that only looked."""
     found = _OUTPUT.match(episode)
     return found is not None and (not found["command"] or effect_of(found["command"]) == "look")
+
+
+def in_project(text: str, project: str) -> str:
+    return f"In {project}: {text}" if project else text
 
 
 def with_status(hit: str, status: str, valid_to: str) -> str:

@@ -6,10 +6,13 @@ from itertools import count
 
 from factory.memory.files import skills
 from factory.memory.files.folder import home_of
-from factory.memory.lessons import Claim, Source
+from factory.memory.lessons import RETRACTS, TAKES_BACK, Claim, Source
+from factory.memory.store import projects
 from factory.memory.store.meaning import CHANGED, meaning_of
-from factory.memory.store.transaction import ItemRow, Transaction
+from factory.memory.store.retracting import retract
+from factory.memory.store.transaction import ItemRow, Transaction, sources_of
 from factory.memory.words import terms
+from factory.transcript.pipelines import key_of
 from factory.transcript.text import digest
 
 # A number, a path, a quoted or a proper name: a value of which a subject has one at a time.
@@ -20,6 +23,8 @@ def apply(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     """The item that now holds the claim, or None if it was dropped."""
     if tx.is_forgotten(claim, owner):
         return None
+    if claim.relation in (RETRACTS, TAKES_BACK):
+        return retract(tx, claim, owner)
     if claim.kind == "skill":
         return _apply_skill(tx, claim, owner)
     if claim.kind in ("rule", "preference"):
@@ -36,6 +41,11 @@ def is_retired(tx: Transaction, skill: Claim, owner: str) -> bool:
     return any(known.status == "retired" for known in tx.with_key(_skill_key(skill, owner))[:1])
 
 
+def _is_in_scope(tx: Transaction, claim: Claim, known: ItemRow) -> bool:
+    is_the_persons = claim.kind == known.kind == "preference"
+    return is_the_persons or projects.may_replace(tx.db, claim.sources[-1], known.n)
+
+
 def _skill_key(skill: Claim, owner: str) -> str:
     return digest("skill", owner, skills.trigger_key(skill.text))
 
@@ -45,32 +55,65 @@ def _apply_skill(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     history = tx.with_key(key)
     if any(known.status == "removed" for known in history):
         return None
-    current = next((known for known in history if known.status == "active"), None)
+    remedy = f"remedy {owner} {skills.remedy_key(claim.steps)}"
+    # Another project's skill can be confirmed, but gives way to none.
+    active = (k for k in history if k.status == "active" and (_has_steps_of(claim, k) or _is_in_scope(tx, claim, k)))
+    current = next(active, None)
+    # Another telling of the lesson may have another trigger.
+    retold = next((k for k in tx.about(remedy, 16) if k.status == "active" and _is_retold(claim, k)), None)
+    current = current or retold
     if current and tx.is_deleted(current):
         tx.save(replace(current, status="removed"))
         return None
-    if current and tuple(current.detail.steps) == claim.steps:
+    if current and _has_steps_of(claim, current) and not _is_first_proof(claim, current):
         return tx.confirm(current, claim.sources)
+    if claim.tentative:
+        waiting = next((k for k in history if k.status == "tentative" and _has_steps_of(claim, k)), None)
+        if current or not waiting:
+            return None if current else tx.add(claim, owner, key)
+        claim = replace(claim, tentative=False)
     if current and (tx.is_edited(current) or not _displaces(claim, current)):
         return None
     new = tx.add(claim, owner, key, file=_free_file(tx, claim.text, owner, current))
     if new:
-        tx.file_under(new, [f"skill {new.name}", f"file {new.detail.file}"])
+        tx.file_under(new, [f"skill {new.name}", f"file {new.detail.file}", remedy])
+        for waiting in (known for known in history if known.status == "tentative"):
+            tx.cite(new, sources_of(tx.db, waiting.n) if _has_steps_of(claim, waiting) else ())
+            tx.save(replace(waiting, status="superseded"))
         if current:
             tx.supersede(current, new, claim.sources[-1])
             # The new skill takes over the folder.
             (current,) = tx.find("n = ?", current.n)
             tx.save(replace(current, detail=replace(current.detail, written="")))
-        elif history:
+        elif history and history[0].status != "active":
             tx.link(new, "supersedes", history[0])
     return new
+
+
+def _is_retold(claim: Claim, known: ItemRow) -> bool:
+    """Whether two skills with one remedy are for one trouble: the same command or error, or one of them names none."""
+    commands = {key_of(skills.command_of(text)) for text in (claim.text, known.text)}
+    errors = {skills.trigger_key(skills.error_of(text)) for text in (claim.text, known.text)}
+    return len(commands) == 1 or () in commands or (len(errors) == 1 and "" not in errors)
+
+
+def _has_steps_of(claim: Claim, known: ItemRow) -> bool:
+    return skills.remedy_key(claim.steps) == skills.remedy_key(known.detail.steps)
+
+
+def _is_first_proof(claim: Claim, known: ItemRow) -> bool:
+    """Whether a remedy that was only told has now cured an error. The skill is then reworded for that error."""
+    return bool(skills.error_of(claim.text)) and not skills.command_of(known.text)
 
 
 def _displaces(claim: Claim, current: ItemRow) -> bool:
     """Whether a skill gives way: its steps did not help, it has no record of working, or the claim is shorter."""
     old = set(skills.commands_in(current.detail.steps))
     return (
-        bool(old and old <= set(claim.tried)) or current.standing <= 1 or set(claim.steps) < set(current.detail.steps)
+        _is_first_proof(claim, current)
+        or bool(old and old <= set(claim.tried))
+        or current.standing <= 1
+        or set(claim.steps) < set(current.detail.steps)
     )
 
 
@@ -98,14 +141,22 @@ def _apply_rule(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     related = [*tx.with_key(key), *(k for t in meaning.topics for k in tx.about(f"{scope} {t}"))]
     live = list({k.n: k for k in related if k.status in ("active", "tentative")}.values())
     same = next((k for k in live if k.key == key or meaning.agrees_with(meaning_of(k.text))), None)
+    if same and same.status == "tentative" and claim.tentative and _is_resent(tx, claim, same):
+        return same
     item = tx.confirm(same, claim.sources) if same else tx.add(claim, owner, key)
     if item and not same:
         tx.file_under(item, [f"{scope} {term}" for term in sorted(meaning.favoured)])
     if item and item.status == "active":
         for old in live:
             if old.n != item.n and old.status == "active" and meaning.overturns(meaning_of(old.text)):
-                item = _succeed(tx, old, item, claim.sources[-1])
+                item = _succeed(tx, old, item, claim.sources[-1]) if _is_in_scope(tx, claim, old) else item
     return item
+
+
+def _is_resent(tx: Transaction, claim: Claim, known: ItemRow) -> bool:
+    """Whether a message was only sent again, as after an interruption. That is no second witness."""
+    new = claim.sources[-1]
+    return any((s.session, s.run, s.quote) == (new.session, new.run, new.quote) for s in sources_of(tx.db, known.n, 4))
 
 
 def _apply_fact(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
@@ -118,7 +169,7 @@ def _apply_fact(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
         return tx.confirm(same, claim.sources)
     new = tx.add(claim, owner, key)
     for old in current:
-        if new and new.status == "active" and _replaces(claim, old):
+        if new and new.status == "active" and _replaces(claim, old) and _is_in_scope(tx, claim, old):
             new = _succeed(tx, old, new, claim.sources[-1])
     return new
 
@@ -133,7 +184,7 @@ def _replaces(claim: Claim, old: ItemRow) -> bool:
 
 def _succeed(tx: Transaction, old: ItemRow, new: ItemRow, source: Source) -> ItemRow:
     """Lets the later of two items supersede the earlier, in whichever order they were read."""
-    if source.time and source.time < old.valid_from:
+    if source.is_before(old.valid_from):
         tx.supersede(new, old, replace(source, time=old.valid_from, quote=old.text))
         return replace(new, status="superseded")
     tx.supersede(old, new, source)
