@@ -199,5 +199,7 @@ def test_the_prices_and_the_lifetime_that_were_paid_give_the_bill_again(tmp_path
 def test_a_run_that_paid_for_an_hour_is_repriced_without_its_surcharge(run):
     hour = run(server="hosted", prompt_cache_seconds=3_600, price={"cache_write": 6}, learning="none")
     short = run(server="hosted", prompt_cache_seconds=300, learning="none")
-    repriced = calibrated(hour.path, lifetimes=[300, 3_600]).repricing.cache_seconds
+    result = calibrated(hour.path, lifetimes=[300, 3_600])
+    repriced = result.repricing.cache_seconds
+    assert result.settings["price.cache_write"].value == 6
     assert (repriced[300], repriced[3_600]) == approx((short.summary.dollars, hour.summary.dollars), rel=0.01)

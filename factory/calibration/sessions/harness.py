@@ -145,10 +145,11 @@ def _prices(table: Table, model: Model, is_paid: bool) -> dict[str, Estimate]:
     is_listed = listed is not None and listed.price == tariff.price
     name = listed.name if listed and is_listed else OWN
     found = {"price_model": Estimate(name, "measured", "the model of most turns")}
-    if is_listed and not _writes_for_an_hour(table):
+    is_for_an_hour = _writes_for_an_hour(table)
+    if is_listed and not is_for_an_hour:
         return found
     price = {kind: tariff.price.of(kind, 0) for kind in KINDS}
-    price["cache_write"] = round(price["cache_write"] * (tariff.hour_write_factor if is_listed else 1), 8)
+    price["cache_write"] = round(price["cache_write"] * (tariff.hour_write_factor if is_for_an_hour else 1), 8)
     how = "its list price, with writes that are kept for an hour" if is_listed else "the price of the runs"
     return found | {f"price.{kind}": Estimate(dollars, "measured", how) for kind, dollars in price.items()}
 
