@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from factory.learner import patterns
 from factory.learner.actions import Action
+from factory.learner.detours import detour_tokens
 from factory.learner.entries import Entry
 from factory.learner.episodes import episodes
 from factory.learner.extract.lasting_steps import evades_a_guard
@@ -19,8 +20,8 @@ from factory.learner.summary import Summary, summarise
 from factory.learner.uses import Uses
 from factory.memory.files import skills
 from factory.memory.lessons import Claim
-from factory.memory.store import compare
-from factory.memory.store.transaction import Transaction
+from factory.memory.store import compare, worth
+from factory.memory.store.transaction import ItemRow, Transaction
 from factory.memory.teaching import tidy
 from factory.transcript.formats.contents import SessionId
 
@@ -83,7 +84,8 @@ def write(tx: Transaction, reading: Reading) -> None:
                 latest = tx.add(episode, owner, "", home=latest.n if latest else 0) or latest
         uses.record(tx, found.entry, found.claims)
         for claim in found.claims:
-            apply_claim(tx, claim, owner)
+            if (item := apply_claim(tx, claim, owner)) and item.kind == "skill":
+                worth.note_detour(tx.db, item.n, detour_tokens(claim, reading.actions))
         for claim in found.prompted:
             if compare.is_retired(tx, claim, owner):
                 apply_claim(tx, claim, owner)
@@ -91,11 +93,12 @@ def write(tx: Transaction, reading: Reading) -> None:
         tx.file_under(latest, [f"last {session}"])
 
 
-def apply_claim(tx: Transaction, claim: Claim, owner: str) -> None:
+def apply_claim(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     """Compares and applies a claim. A fact is then linked, and patterns are drawn from its links."""
     if (item := compare.apply(tx, claim, owner)) and item.kind in ("fact", "correction"):
         patterns.withdraw(tx, item, claim)
         patterns.relate(tx, item)
+    return item
 
 
 def _is_evidence(claim: Claim, entry: Entry, passage: Passage, recalled: Recalled) -> bool:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 Kind = Literal["episode", "summary", "fact", "decision", "correction", "pattern", "skill", "rule", "preference"]
-# `tentative`: seen once, not yet acted on. `removed`: a person deleted the skill's folder.
+# `tentative`: seen once, not yet acted on. `removed`: a person deleted the skill's folder, or rejected the lesson.
 Status = Literal["active", "tentative", "superseded", "retired", "removed"]
 # `read`: nothing showed whether the skill works. `contradicted`: it failed, and another remedy worked.
 Outcome = Literal["read", "helped", "failed", "contradicted"]

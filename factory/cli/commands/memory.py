@@ -2,12 +2,12 @@
 
 import argparse
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from factory.cli.commands import learn
+from factory.cli.commands import learn, memory_review
 from factory.cli.terminal.output import say, say_json, table
 from factory.errors import BadInput
 from factory.learner.notes import file_note
@@ -20,6 +20,7 @@ from factory.memory.lessons import Item, Kind
 from factory.memory.memory import Memory
 from factory.memory.store import projects
 from factory.memory.store.listing import active_counts
+from factory.memory.store.worth import worth_of
 from factory.memory.wording import in_project
 
 Action = Callable[[Memory, argparse.Namespace], int | None]
@@ -41,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     listing = add("list", _list, "list what was learned")
     listing.add_argument("--kind", action="append", choices=get_args(Kind), type=str.lower)
     add("show", _show, "show an item's evidence and history").add_argument("item", metavar="ID_OR_SKILL")
+    memory_review.add_arguments(add("review", memory_review.main, "accept, edit or reject the lessons that wait"))
     add("forget", _forget, "remove an item for good").add_argument("item", metavar="ID_OR_SKILL")
     add("graph", _graph, "export the graph").add_argument("--out", type=Path, required=True, metavar="FILE.graphml")
     add("check", _check, "measure the lookups and tokens needed to find what old sessions learned")
@@ -96,9 +98,18 @@ def _list(memory: Memory, args: argparse.Namespace) -> None:
     def worded(item: Item) -> str:
         return in_project(item.text, item.project if has_projects else "")
 
-    rows = [(item.id, item.status, item.owner or "-", item.person or "-", worded(item)) for item in items]
-    text = table([("id", "status", "owner", "said by", "text"), *rows], 5) if rows else "Nothing of that kind."
-    _print(args, {"items": [asdict(item) for item in items]}, text)
+    worth = worth_of(memory.db, items)
+
+    def figures(item: Item) -> tuple[str, ...]:
+        if item.id not in worth:
+            return "-", "-", "-"
+        uses = len(item.uses) if item.kind == "skill" else None
+        return tuple("-" if n is None else f"{n:,}" for n in (uses, *astuple(worth[item.id])))
+
+    rows = [(i.id, i.status, i.owner or "-", i.person or "-", *figures(i), worded(i)) for i in items]
+    heading = ("id", "status", "owner", "said by", "uses", "tokens saved", "carried", "text")
+    text = table([heading, *rows], len(heading)) if rows else "Nothing of that kind."
+    _print(args, {"items": [asdict(i) | (asdict(worth[i.id]) if i.id in worth else {}) for i in items]}, text)
 
 
 def _show(memory: Memory, args: argparse.Namespace) -> None:

@@ -18,6 +18,11 @@ def say(text: str = "") -> None:
     print(inert(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
+def ask(question: str) -> str:
+    """The line typed in answer. Ctrl-D raises EOFError."""
+    return input(inert(question)).strip()
+
+
 def say_json(document: object) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 

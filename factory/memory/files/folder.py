@@ -4,12 +4,17 @@ import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from factory.errors import BadInput
 from factory.memory.files import rules, skills
 from factory.memory.files.skills import SkillFile
 
+if TYPE_CHECKING:
+    from factory.memory.files.verdicts import Verdict
+
+REVIEWS = "reviews.toml"
 _SKIPPED = (".git", ".venv", "node_modules", "__pycache__")
 _MAX_DEPTH = 12
 _MAX_PLAIN_BYTES = 65536
@@ -50,6 +55,14 @@ class Folder:
     def hand_written_rules(self, files: list[str]) -> list[str]:
         texts = (self.read(file) or "" for file in files if file.endswith(rules.FILE))
         return [bullet for text in texts for bullet in rules.hand_written(text)]
+
+    def verdicts(self) -> tuple["Verdict", ...]:
+        if not (self.path / REVIEWS).exists():
+            return ()
+        # Its parser is slow to import.
+        from factory.memory.files import verdicts
+
+        return verdicts.read(self.path / REVIEWS)
 
     def read(self, relative: str) -> str | None:
         path = self.path / relative

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from factory.memory.lessons import Source
 from factory.memory.words import STOP_WORDS, terms
-from factory.transcript.pipelines import pipelines_of
+from factory.transcript.pipelines import key_of, pipelines_of
 from factory.transcript.text import digest, one_line
 
 FILE = "SKILL.md"
@@ -75,6 +75,17 @@ def error_of(trigger: str) -> str:
 def trigger_key(trigger: str) -> str:
     """A key that two triggers share if they differ only in counts, line numbers, hashes or word endings."""
     return " ".join(terms(re.sub(r"\b(?![45]\d\d\b)(?:\d+|(?=[a-f]*\d)[0-9a-f]{7,})\b", "", trigger)))
+
+
+def is_a_precaution(trigger: str) -> bool:
+    return trigger.startswith("Use before ")
+
+
+def is_one_trouble(*triggers: str) -> bool:
+    """Whether skills with one remedy are for one trouble: the same command or error, or one of them names none."""
+    commands = {key_of(command_of(text)) for text in triggers}
+    errors = {trigger_key(error_of(text)) for text in triggers}
+    return len(commands) == 1 or () in commands or (len(errors) == 1 and "" not in errors)
 
 
 def step_for(command: str) -> str:

@@ -6,13 +6,13 @@ from itertools import count
 
 from factory.memory.files import skills
 from factory.memory.files.folder import home_of
-from factory.memory.lessons import RETRACTS, TAKES_BACK, Claim, Source
+from factory.memory.lessons import LESSON_KINDS, RETRACTS, TAKES_BACK, Claim, Source
 from factory.memory.store import projects
 from factory.memory.store.meaning import CHANGED, meaning_of
 from factory.memory.store.retracting import retract
+from factory.memory.store.reviewed import as_reviewed
 from factory.memory.store.transaction import ItemRow, Transaction, sources_of
 from factory.memory.words import terms
-from factory.transcript.pipelines import key_of
 from factory.transcript.text import digest
 
 # A number, a path, a quoted or a proper name: a value of which a subject has one at a time.
@@ -21,8 +21,10 @@ _LITERAL = re.compile(r"\d|[`/]|\w\.\w|\b[A-Z]")
 
 def apply(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     """The item that now holds the claim, or None if it was dropped."""
-    if tx.is_forgotten(claim, owner):
+    reviewed = as_reviewed(tx.verdicts, claim, owner) if claim.kind in LESSON_KINDS else claim
+    if reviewed is None or tx.is_forgotten(claim, owner):
         return None
+    claim = reviewed
     if claim.relation in (RETRACTS, TAKES_BACK):
         return retract(tx, claim, owner)
     if claim.kind == "skill":
@@ -60,8 +62,8 @@ def _apply_skill(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     active = (k for k in history if k.status == "active" and (_has_steps_of(claim, k) or _is_in_scope(tx, claim, k)))
     current = next(active, None)
     # Another telling of the lesson may have another trigger.
-    retold = next((k for k in tx.about(remedy, 16) if k.status == "active" and _is_retold(claim, k)), None)
-    current = current or retold
+    retold = (k for k in tx.about(remedy, 16) if k.status == "active" and skills.is_one_trouble(claim.text, k.text))
+    current = current or next(retold, None)
     if current and tx.is_deleted(current):
         tx.save(replace(current, status="removed"))
         return None
@@ -88,13 +90,6 @@ def _apply_skill(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
         elif history and history[0].status != "active":
             tx.link(new, "supersedes", history[0])
     return new
-
-
-def _is_retold(claim: Claim, known: ItemRow) -> bool:
-    """Whether two skills with one remedy are for one trouble: the same command or error, or one of them names none."""
-    commands = {key_of(skills.command_of(text)) for text in (claim.text, known.text)}
-    errors = {skills.trigger_key(skills.error_of(text)) for text in (claim.text, known.text)}
-    return len(commands) == 1 or () in commands or (len(errors) == 1 and "" not in errors)
 
 
 def _has_steps_of(claim: Claim, known: ItemRow) -> bool:

@@ -8,7 +8,10 @@ from dataclasses import replace
 from functools import partial
 
 from factory.memory.files import pending
+from factory.memory.files.folder import REVIEWS
+from factory.memory.lessons import Claim
 from factory.memory.store import database
+from factory.memory.store.reviewed import is_about
 from factory.memory.store.transaction import ItemRow, Transaction, forgetting_mark, sources_of
 from factory.memory.wording import command_in
 from factory.memory.words import terms
@@ -23,7 +26,7 @@ def forget(tx: Transaction, item: ItemRow) -> None:
     mark = forgetting_mark(item.kind, item.owner, item.person, item.text)
     db.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", (mark,))
     drawn = tx.find("n IN (SELECT item FROM links WHERE target = ? AND relation = 'drawn-from')", item.n)
-    _erase(tx, item)
+    erase(tx, item)
     for conclusion in drawn:
         forget(tx, conclusion)
     # The same words stand in the episode that said them, in the summary and in what was drawn from them.
@@ -50,12 +53,17 @@ def forget(tx: Transaction, item: ItemRow) -> None:
         for summary in tx.about(f"summary {session}", limit=-1):
             _remove_from_summary(tx, summary, [*pieces, *filter(None, [command])])
         _remove_from_lessons(tx, session, command)
-    # Readers follow additions and changes on their own. This tells them to start afresh.
+    _remove_from_reviews(tx, item)
+    tell_readers(db)
+
+
+def tell_readers(db: sqlite3.Connection) -> None:
+    """Readers follow additions and changes on their own. After an erasure, this tells them to start afresh."""
     db.execute("INSERT INTO settings VALUES ('erasures', 1) ON CONFLICT DO UPDATE SET value = value + 1")
 
 
 def erasures(db: sqlite3.Connection) -> int:
-    """How many items have been forgotten."""
+    """How many times items have been erased."""
     return int(database.setting(db, "erasures") or 0)
 
 
@@ -78,7 +86,7 @@ def _mark(owner: str, sentence: str) -> str:
     return forgetting_mark("sentence", owner, "", sentence)
 
 
-def _erase(tx: Transaction, item: ItemRow) -> None:
+def erase(tx: Transaction, item: ItemRow) -> None:
     db = tx.db
     for table in ("evidence", "revisions", "uses", "links", "concepts", "vectors", "changes"):
         db.execute(f"DELETE FROM {table} WHERE item = ?", (item.n,))
@@ -91,13 +99,25 @@ def _erase(tx: Transaction, item: ItemRow) -> None:
         pending.queue_rules(tx, item.owner)
 
 
+def _remove_from_reviews(tx: Transaction, item: ItemRow) -> None:
+    claim = Claim(item.kind, item.text, (), item.person, tuple(item.detail.steps))
+    if about := [verdict for verdict in tx.verdicts if is_about(verdict, claim, item.owner)]:
+        from factory.memory.files.verdicts import render
+
+        # With its verdict gone, the wording from before an edit would be learned again.
+        marks = [(forgetting_mark(v.kind, v.owner, v.person, v.text),) for v in about]
+        tx.db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", marks)
+        tx.verdicts = tuple(verdict for verdict in tx.verdicts if verdict not in about)
+        pending.queue(tx, REVIEWS, render(tx.verdicts))
+
+
 def _remove_from_episode(tx: Transaction, episode: ItemRow, words: str) -> None:
     # A word or two may well stand in other sentences by chance.
     if len(terms(words)) < 2 and episode.text != words:
         return
     text = episode.text.replace(words, "")
     if not terms(text):
-        _erase(tx, episode)
+        erase(tx, episode)
         return
     tx.db.execute("DELETE FROM postings WHERE rowid = ?", (episode.n,))
     tx.db.execute("DELETE FROM vectors WHERE item = ?", (episode.n,))

@@ -24,6 +24,13 @@ def has_several(db: sqlite3.Connection) -> bool:
     return len(db.execute("SELECT 1 FROM settings WHERE name GLOB 'project at *' LIMIT 2").fetchall()) > 1
 
 
+def of_sessions(db: sqlite3.Connection) -> list[tuple[int, str, str]]:
+    """Each session's number, agent and project, in the order of learning."""
+    query = """SELECT n, agent, coalesce(value, '') FROM sessions
+        LEFT JOIN settings ON settings.name = 'project of ' || n ORDER BY n"""
+    return list(map(tuple, db.execute(query)))
+
+
 def met_in(db: sqlite3.Connection, item: int) -> set[str]:
     """A session that names no project counts as `""`."""
     query = """SELECT coalesce((SELECT value FROM settings WHERE name = 'project of ' || session), '')

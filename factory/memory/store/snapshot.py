@@ -8,7 +8,7 @@ from pathlib import Path
 
 from factory.errors import BadInput
 from factory.memory.files import skills
-from factory.memory.files.folder import Folder, require_folder
+from factory.memory.files.folder import REVIEWS, Folder, require_folder
 from factory.memory.memory import Memory
 from factory.memory.store import database
 
@@ -27,7 +27,7 @@ def copy_store(source: Path, target: Path) -> None:
         if file.name == skills.FILE and file.parent.name
         for path in (source / file.parent).rglob("*")
     )
-    ours = (Path(database.FILE), Path(database.JOURNAL))
+    ours = (Path(database.FILE), Path(database.JOURNAL), Path(REVIEWS))
     for file in {*plain, *ours, *(path.relative_to(source) for path in beside)}:
         if (source / file).is_file():
             (target / file).parent.mkdir(parents=True, exist_ok=True)
@@ -46,7 +46,7 @@ def fingerprint(path: Path) -> str:
             return fingerprint(Path(scratch))
     sha = hashlib.sha256()
     folder = Folder(path)
-    for file in folder.files():
+    for file in (*folder.files(), *([REVIEWS] if (path / REVIEWS).exists() else [])):
         sha.update(ascii((file, folder.read(file))).encode())
     if (path / database.FILE).exists():
         with closing(database.connect_untouched(path)) as db:

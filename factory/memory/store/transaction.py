@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from factory.memory.files import skills
 from factory.memory.files.folder import Folder
@@ -13,6 +14,9 @@ from factory.memory.search.labels import date_terms, speaker_term
 from factory.memory.store import projects
 from factory.memory.words import terms
 from factory.transcript.text import digest
+
+if TYPE_CHECKING:
+    from factory.memory.files.verdicts import Verdict
 
 _NEXT_TOUCH = "(SELECT coalesce(max(touched), 0) + 1 FROM items)"
 
@@ -113,6 +117,10 @@ class Transaction:
         """Whether anything was ever forgotten. Asked once, since a transaction that learns forgets nothing."""
         return bool(self.db.execute("SELECT 1 FROM forgotten LIMIT 1").fetchone())
 
+    @cached_property
+    def verdicts(self) -> tuple["Verdict", ...]:
+        return self.folder.verdicts()
+
     def session(self, source: Source) -> int:
         key = (source.session, source.run, source.agent)
         if key not in self._sessions:
@@ -128,11 +136,16 @@ class Transaction:
         here = "SELECT item FROM evidence WHERE session = ? AND message = ?"
         return self.find(f"n IN ({here}) AND kind = 'episode' ORDER BY n", self.session(source), source.message)
 
+    @staticmethod
+    def id_for(claim: Claim, owner: str) -> str:
+        first = claim.sources[0]
+        place = (first.run, first.session, first.message)
+        return f"{claim.kind}-{digest(owner, claim.person, claim.text, claim.steps, *place)[:12]}"
+
     def add(self, claim: Claim, owner: str, key: str, home: int = 0, file: str = "") -> ItemRow | None:
         """Adds a claim as a new item. None if this very claim, from this very place, has been added before."""
         first, last = claim.sources[0], claim.sources[-1]
-        place = (first.run, first.session, first.message)
-        item_id = f"{claim.kind}-{digest(owner, claim.person, claim.text, claim.steps, *place)[:12]}"
+        item_id = self.id_for(claim, owner)
         status: Status = "tentative" if claim.tentative else "active"
         detail = Detail(claim.steps, claim.tried, file, "", claim.subject, claim.relation, claim.value)
         words = () if claim.kind == "summary" else terms(" ".join((claim.text, *claim.steps)))
@@ -205,8 +218,8 @@ class Transaction:
             self.changes.append((item.n, made))
 
     def is_edited(self, skill: ItemRow) -> bool:
-        markdown = self.folder.read(skill.detail.file)
-        return bool(skill.detail.written) and markdown is not None and digest(markdown) != skill.detail.written
+        markdown = self.folder.read(skill.detail.file) if skill.detail.written else None
+        return markdown is not None and digest(markdown) != skill.detail.written
 
     def is_deleted(self, skill: ItemRow) -> bool:
         return bool(skill.detail.written) and self.folder.read(skill.detail.file) is None
