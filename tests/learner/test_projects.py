@@ -4,7 +4,8 @@ from itertools import count
 
 import pytest
 
-from factory.memory.files.install import install
+from factory.memory.install.plan import plan
+from factory.memory.install.target import Target
 from tests.learner.sessions import claude, claude_call, jsonl, learn_from, texts
 
 
@@ -57,5 +58,6 @@ def test_a_project_is_given_its_own_skill_and_not_anothers(memory, work_in, tmp_
         ]
         work_in(tmp_path / name, *lines)
     assert len(texts(memory, "skill")) == 2
-    (installed,) = install(memory, tmp_path / "shop/skills", project=tmp_path / "shop")
-    assert "./shop-setup" in (installed.folder / "SKILL.md").read_text()
+    plan(Target(memory, tmp_path / "shop")).carry_out()
+    (installed,) = tmp_path.glob("shop/.claude/skills/*/SKILL.md")
+    assert "./shop-setup" in installed.read_text()

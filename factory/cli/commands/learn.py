@@ -1,6 +1,7 @@
 """`factory learn`: read sessions into a memory."""
 
 import argparse
+import math
 import sys
 import time
 from collections import Counter, defaultdict
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from factory.cli.terminal.output import complain, inert, say, say_json
 from factory.errors import BadInput
-from factory.learner.extract.extractors import PLAIN, build_extractor
+from factory.learner.extract.extractors import COMMAND, PLAIN, anchored, build_extractor, command_extractor
 from factory.learner.passage import Extractor
 from factory.learner.service.report import Report, is_extraction_error, new_request
 from factory.learner.service.worker import learn
@@ -22,6 +23,7 @@ from factory.transcript.text import digest
 from factory.wording import counted
 
 POLL_SECONDS = 1.0
+TIMEOUT_SECONDS = 180
 MAX_LESSONS_SHOWN = 40
 
 
@@ -35,13 +37,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_extractor_argument(parser: argparse.ArgumentParser) -> None:
-    purpose = "plain (the default, no model), a mind such as openai:URL, or FILE.py:Class"
+    purpose = (
+        "plain (the default, no model), 'command:claude -p' or the like, a mind such as openai:URL, or FILE.py:Class"
+    )
     parser.add_argument("--extractor", default=PLAIN, metavar="SPEC", help=purpose)
+    purpose = f"how long a command may take over one request; default {TIMEOUT_SECONDS}"
+    parser.add_argument("--extractor-timeout", type=float, default=TIMEOUT_SECONDS, metavar="SECONDS", help=purpose)
 
 
 def extractor_for(args: argparse.Namespace) -> Extractor:
     replies = args.memory / "replies" / f"{digest(args.extractor)}.jsonl"
-    return build_extractor(args.extractor, replies)
+    if not args.extractor.startswith(COMMAND):
+        if args.extractor_timeout != TIMEOUT_SECONDS:
+            raise BadInput("--extractor-timeout is only for an --extractor that is a command")
+        return build_extractor(args.extractor, replies)
+    if not 0 < args.extractor_timeout < math.inf:
+        raise BadInput(f"--extractor-timeout: {args.extractor_timeout:g} is not a number of seconds above 0")
+    return command_extractor(args.extractor, replies, args.extractor_timeout)
+
+
+def extractor_options(args: argparse.Namespace) -> list[str]:
+    """The options that choose the same extractor from any folder. One that cannot be used is refused now."""
+    extractor_for(args)
+    options = [f"--extractor={anchored(args.extractor)}", f"--extractor-timeout={args.extractor_timeout:g}"]
+    return [] if args.extractor == PLAIN else options
 
 
 def main(args: argparse.Namespace) -> int:

@@ -7,14 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from factory.cli.commands import learn, memory_review
+from factory.cli.commands import learn, memory_hook, memory_install, memory_review
 from factory.cli.terminal.output import say, say_json, table
 from factory.errors import BadInput
 from factory.learner.notes import file_note
 from factory.learner.service.queue import Queue
 from factory.learner.service.worker import retry_failed
 from factory.memory import health
-from factory.memory.files import install
 from factory.memory.graph import graph_of
 from factory.memory.lessons import Item, Kind
 from factory.memory.memory import Memory
@@ -33,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         sub = actions.add_parser(name, help=purpose, description=purpose)
         sub.set_defaults(action=action)
         sub.add_argument("--memory", type=Path, required=True, metavar="DIR")
-        if action is not _serve:
+        if action not in (_serve, memory_hook.main):
             sub.add_argument("--json", action="store_true")
         return sub
 
@@ -50,16 +49,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     embed.add_argument("--model", metavar="NAME_OR_FOLDER", help="default: Xenova/all-MiniLM-L6-v2")
     serve = add("serve", _serve, "offer the tools `file` and `recall` over MCP, on stdio")
     serve.add_argument("--agent", metavar="NAME", help="file as this agent, and see only what it may see")
-    installing = add("install", _install, "copy the skills to where Pi and Claude Code look")
-    installing.add_argument("--tool", action="append", choices=list(install.PLACES), help="default: both")
-    installing.add_argument("--agent", action="append", metavar="NAME", help="only the skills it may see")
-    where = installing.add_mutually_exclusive_group()
-    where.add_argument("--project", type=Path, default=Path(), metavar="DIR", help="default: this folder")
-    where.add_argument("--personal", action="store_true", help="into your home folder, for every project")
+    memory_install.add_arguments(add("install", memory_install.main, "put skills and rules where coding agents look"))
+    memory_hook.add_arguments(add("hook", memory_hook.main, "what `install --hook` runs when a session ends"))
 
 
 def main(args: argparse.Namespace) -> int:
-    with Memory.open(args.memory, create=args.action is _serve) as memory:
+    # These two may come before anything has been learned.
+    create = args.action is _serve or (args.action is memory_install.main and bool(args.hook))
+    with Memory.open(args.memory, create) as memory:
         return args.action(memory, args) or 0
 
 
@@ -174,19 +171,3 @@ def _serve(memory: Memory, args: argparse.Namespace) -> None:
     from factory.memory.server import build_server
 
     build_server(memory, args.agent, partial(file_note, memory, args.agent)).run("stdio")
-
-
-def _install(memory: Memory, args: argparse.Namespace) -> None:
-    if not args.project.is_dir():
-        raise BadInput(f"{args.project}: no such folder")
-    places = install.places(args.tool or list(install.PLACES), None if args.personal else args.project)
-    owners = frozenset(args.agent) if args.agent else None
-    done = [
-        entry
-        for place in places
-        for entry in install.install(memory, place, owners, None if args.personal else args.project)
-    ]
-    note = {"kept": " (not written by this memory, or edited since)"}
-    text = "\n".join(f"{entry.outcome} {entry.folder}{note.get(entry.outcome, '')}" for entry in done)
-    document = {"skills": [{"folder": str(entry.folder), "outcome": entry.outcome} for entry in done]}
-    _print(args, document, text or "This memory has no skills.")

@@ -66,13 +66,13 @@ class _Line:
 
 
 class ModelExtractor:
-    def __init__(self, mind: Mind) -> None:
-        self._mind = mind
+    def __init__(self, mind: Mind, chunk_characters: int = CHUNK_CHARACTERS) -> None:
+        self._mind, self._chunk_characters = mind, chunk_characters
 
     def extract(self, passage: Passage) -> list[Claim]:
         commands = {action.command for action in passage.actions if action.effect == "run" and not action.failed}
         claims = []
-        for chunk in _chunks(_lines(passage)):
+        for chunk in _chunks(_lines(passage), self._chunk_characters):
             for lines, raw in self._ask(chunk):
                 if isinstance(raw, dict) and (claim := _grounded(raw, lines, passage, commands)):
                     claims.append(claim)
@@ -109,10 +109,10 @@ def _lines(passage: Passage) -> list[_Line]:
     return [] if first_fresh is None else lines[max(0, first_fresh - 4) :]
 
 
-def _chunks(lines: Sequence[_Line]) -> Iterator[list[_Line]]:
+def _chunks(lines: Sequence[_Line], characters: int) -> Iterator[list[_Line]]:
     chunk: list[_Line] = []
     for line in lines:
-        if chunk and sum(len(earlier.text) + 20 for earlier in (*chunk, line)) > CHUNK_CHARACTERS:
+        if chunk and sum(len(earlier.text) + 20 for earlier in (*chunk, line)) > characters:
             yield chunk
             # A failure and its cure should meet in one chunk.
             chunk = [earlier for earlier in chunk[-6:] if earlier.label == "failed"][-1:]

@@ -23,8 +23,9 @@ def claims_in(reply: Reply) -> list[object] | None:
 class RecordedMind:
     """A mind that answers from the file of replies where it can, and adds to that file where it cannot."""
 
-    def __init__(self, spec: str, replies: Path, live: bool) -> None:
-        self._spec, self._file, self._live = spec, replies, live
+    def __init__(self, mind: str | Mind, replies: Path, live: bool) -> None:
+        """A mind that is given by its spec is opened only once a reply is needed."""
+        self._mind, self._file, self._live = mind, replies, live
         # A damaged line costs only a second request.
         self._replies = {request.key: reply for request, reply in read_replies(replies, skip_damaged=True)}
 
@@ -38,7 +39,7 @@ class RecordedMind:
                 return recorded
         if not self._live:
             raise ExtractionFailed(f"no reply was recorded for request {key[:12]}")
-        reply = _mind(self._spec).respond(messages, tools)
+        reply = (_mind(self._mind) if isinstance(self._mind, str) else self._mind).respond(messages, tools)
         self._replies[key] = reply
         self._file.parent.mkdir(parents=True, exist_ok=True)
         with closing(Appender(self._file)) as file:

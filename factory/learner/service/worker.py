@@ -2,6 +2,7 @@
 
 import fcntl
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -12,6 +13,7 @@ from factory.errors import BadInput
 from factory.learner import stages
 from factory.learner.entries import Entry, cleaned
 from factory.learner.extract.extractors import PlainExtractor
+from factory.learner.extract.own_sessions import is_own
 from factory.learner.history import Histories, History
 from factory.learner.passage import Extractor
 from factory.learner.sentences import prose
@@ -55,11 +57,17 @@ def retry_failed(memory: Memory, extractor: Extractor | None = None) -> Report:
     return Queue(memory.db).report(request)
 
 
-def _work(memory: Memory, extractor: Extractor | None, on_job: Callable[[Path], None] = lambda _: None) -> None:
-    queue = Queue(memory.db)
-    # Learners take turns, so jobs are learned in order. The system frees the lock of one that dies.
+@contextmanager
+def turn_at(memory: Memory) -> Iterator[None]:
+    """Learners take turns, so jobs are learned in order. The system frees the lock of one that dies."""
     with (memory.path / LOCK_FILE).open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _work(memory: Memory, extractor: Extractor | None, on_job: Callable[[Path], None] = lambda _: None) -> None:
+    queue = Queue(memory.db)
+    with turn_at(memory):
         while job := queue.next():
             on_job(job.path)
             error, unreadable, notice = "", 0, ""
@@ -101,6 +109,8 @@ def _learn_transcript(memory: Memory, job: Job, transcript: Transcript, extracto
     # Cleaning comes first even for what is known, so that a secret named there is still recognised later.
     last: list[Entry] = []
     for window in _windows(map(clean, transcript.messages)):
+        if not last and is_own(entry.message for entry in window):
+            return {"an extractor's command made this session, so it is not learned"}
         history.extend(last)
         last = window
         if unseen := queue.unseen(entry.mark for entry in window):
