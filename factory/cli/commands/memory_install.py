@@ -64,7 +64,8 @@ def main(memory: Memory, args: argparse.Namespace) -> int:
 
 
 def described(planned: Plan) -> str:
-    lines, shown = [], {}
+    lines = []
+    shown: dict[str, Path] = {}
     for change in (change for change in planned.changes if not is_receipt(change)):
         lines.append(f"{change.action} {change.path}")
         # A skill goes to several folders, and is worth reading once.
