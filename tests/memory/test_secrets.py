@@ -153,3 +153,74 @@ def test_what_merely_follows_a_secrets_name_stays(text):
 )
 def test_a_password_that_stands_apart_from_its_name_is_replaced(form):
     assert redact(form.format("plumTree77")) == form.format(REDACTED)
+
+
+PAIRED = [
+    'requests.get(url, auth=("bob", "{}"))',
+    "session.auth = (user, '{}')",
+    'python3 -c "get(url, auth=(\\"bob\\", \\"{}\\"))"',
+    'auth=(\n    "bob",\n    "{}",\n)',
+    'HTTPBasicAuth("bob", "{}")',
+    'req.SetBasicAuth("bob", "{}")',
+    'Credentials.basic("bob", "{}")',
+    'new NetworkCredential("bob", "{}", "corp")',
+    'smtp.login("bob@example.test", "{}")',
+    'DriverManager.getConnection(url, "bob", "{}")',
+    'mysqli_connect("db", "bob", "{}", "shop")',
+    "new PDO($dsn, 'bob', '{}');",
+    "http -a bob:{} localhost/orders",
+    "BASIC_AUTH=bob:{}",
+    "echo 'bob:{}' | sudo chpasswd",
+]
+PERHAPS_PAIRED = [
+    '{{"auth": ["bob", "{}"]}}',
+    'await signIn("bob", "{}")',
+    'pymysql.connect("db", "bob", "{}")',
+    'auth: "bob:{}"',
+    'btoa("bob:{}")',
+    "echo -n bob:{} | base64",
+    "Log in as bob / {}.",
+    "The credentials are `bob`/`{}`",
+]
+
+
+@pytest.mark.parametrize(
+    ("form", "secret"),
+    [*((form, "swordfish") for form in PAIRED), *((form, "hunter2") for form in (*PAIRED, *PERHAPS_PAIRED))],
+)
+def test_a_password_that_only_follows_a_users_name_is_replaced(form, secret):
+    assert redact(form.format(secret)) == form.format(REDACTED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "auth=(user, password)",
+        'auth=("bob", "<password>")',
+        'auth=("bob", os.environ["WORD"])',
+        'auth: ["basic", "oauth2"]',
+        'requireAuth("admin", "editor")',
+        'authors = ("ann", "bob2000")',
+        'socket.connect(("db", 5432))',
+        "http -a bob:$WORD localhost",
+        "auth: localhost:8080",
+        "login: src/oauth2/page.tsx",
+        "auth: https://id.example.test/v2",
+    ],
+)
+def test_other_pairs_stay(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "dop_v1_" + "20ddd68cb56df2666303abc230493aed7e0184ba780f1c9e5b7a4d3c2e1f0a9b",
+        "glrt-" + "iKaRbeFSHG7sbLuJT4qi",
+        "lin_api_" + "v585o2t7tnax14jjt4yhqdfz9ywy2frvbv2zzh39",
+    ],
+    ids=lambda key: key[:4],
+)
+def test_a_services_key_is_replaced_with_no_label_wherever_it_stands(key):
+    around = "Zoë says " * 100 + "use {0} here, " + "and so on " * 100 + "or {0}"
+    assert redact(around.format(key)) == around.format(REDACTED)

@@ -5,7 +5,9 @@ import string
 from collections.abc import Iterator
 
 from factory.memory.redaction.labelled import values_in
+from factory.memory.redaction.pairs import PAIR_HINTS, paired_in
 from factory.memory.redaction.passwords import CLIENT_HINTS, passwords_in
+from factory.memory.redaction.vendors import keys_in
 from factory.transcript.repeats import once_per_text
 
 REDACTED = "[redacted]"
@@ -42,7 +44,7 @@ _NAME_HINTS = (
     *("token", "secret", "pass", "pw", "psw", "credential", "key"),
     *("bearer", "basic", "cookie", "auth", "identified"),
 )
-_HINTS = (*_PLACE_HINTS, *_NAME_HINTS, *CLIENT_HINTS)
+_HINTS = {*_PLACE_HINTS, *_NAME_HINTS, *CLIENT_HINTS, *PAIR_HINTS}
 _FORM_HINTS = (
     *(f"{letter}k{sign}" for letter in "sprw" for sign in "-_"),
     *(f"gh{letter}_" for letter in "pousr"),
@@ -97,6 +99,8 @@ class _Search:
             pieces += [text[done:start], self._hide_labelled(text[start:end])]
             done = end
         text = "".join((*pieces, text[done:]))
+        for key in sorted(keys_in(text), key=lambda key: (-len(key), key)):
+            text = text if key in REDACTED else text.replace(key, REDACTED)
         self.redacted = _without_random_runs(text)
 
     def _hide_labelled(self, text: str) -> str:
@@ -107,7 +111,7 @@ class _Search:
 
     def _hide_passwords(self, text: str) -> str:
         kept, done = [], 0
-        for start, end in sorted((*passwords_in(text), *values_in(text))):
+        for start, end in sorted((*passwords_in(text), *values_in(text), *paired_in(text))):
             if start >= done:
                 self.secrets.append(text[start:end])
                 kept += [text[done:start], REDACTED]
