@@ -5,22 +5,10 @@ from collections.abc import Iterator
 
 # One of these is in each line that the patterns can match.
 PAIR_HINTS = (
-    *(
-        "auth",
-        "cred",
-        "basic(",
-        "login",
-        "log in",
-        "signin",
-        "sign_in",
-        "sign in",
-        "bind_s(",
-        "connect(",
-        "connection(",
-    ),
-    *("pdo(", "mysqli(", "ftp(", "btoa(", "64encode(", "base64", "chpasswd", " -a "),
+    *("auth", "cred", "basic", "login", "log in", "signin", "sign_in", "connect(", "connection(", "pdo(", "mysqli("),
+    *("btoa(", "base64", "chpasswd", " -a "),
 )
-_SIGN_IN = r"auth|authenticate|credentials?|creds|log ?in|sign[ _]?in"
+_SIGN_IN = r"auth|authenticate|credentials?|creds|log ?in|sign_?in"
 _ARGUMENT = r"""\s*(?:[bru]?\\?["'][^"'\n]{1,200}["']|[$\w.]{1,60})\s*,"""
 _QUOTED = r"""\s*[bru]?\\?(?P<quote>["'])(?P<value>(?:(?!(?P=quote))[^\n\\]){1,200})\\?(?P=quote)"""
 _USER_AND = r"[\w.@-]{1,80}:(?P<value>[^\s\"'`\\|]{1,200})"
@@ -28,8 +16,8 @@ _USER_AND = r"[\w.@-]{1,80}:(?P<value>[^\s\"'`\\|]{1,200})"
 # Where nothing but a password can stand.
 _CERTAIN = re.compile(
     rf"""(?ix)(?:(?:(?<![a-z])auth|credentials|creds)\\?["']?\ ?[:=]\ ?\(
-    |(?:(?:basic|digest|ntlm|proxy)_?auth|(?:network|password|plain)credentials?|\.basic|\blogin|bind_s)\(
-    |(?:getConnection|\bPDO|\bmysqli?(?:_connect)?|\bFTP)\({_ARGUMENT}){_ARGUMENT}{_QUOTED}"""
+    |(?:(?:basic|digest|ntlm|proxy)_?auth|(?:network|password|plain)credentials?|\.basic|\blogin)\(
+    |(?:getConnection|\bPDO|\bmysqli?(?:_connect)?)\({_ARGUMENT}){_ARGUMENT}{_QUOTED}"""
 )
 _CERTAIN_JOINED = re.compile(
     rf"""(?ix)(?:\b(?:https?|xh)\ (?:[^\n|;]{{0,200}}\ )?(?:-a|--auth)[\ =]|basic_?auth\\?["']?\ ?[:=(]\ ?
@@ -42,11 +30,11 @@ _POSSIBLE = [
     ),
     re.compile(rf"(?i)connect(?:ion)?\({_ARGUMENT}{_ARGUMENT}{_QUOTED}"),
     re.compile(
-        rf"""(?ix)(?:(?:{_SIGN_IN})\\?["']?\ ?[:=\ ]\ ?|(?:btoa|b64encode)\(b?
+        rf"""(?ix)(?:(?:{_SIGN_IN})\\?["']?\ ?[:=\ ]\ ?|(?:btoa|base64\.b64encode)\(b?
         |\b(?:echo|printf)\ (?:-n\ )?(?=[^\n|]{{1,200}}\|\ ?base64))\\?["']?{_USER_AND}"""
     ),
     re.compile(
-        r"(?i)\b(?:(?:log|sign) ?in (?:as|with)|(?:login|credentials|creds)(?::| is| are)) "
+        r"(?i)\b(?:log ?in (?:as|with)|(?:login|credentials|creds)(?::| is| are)) "
         r"`?[\w.@-]{1,80}`? ?[/:] ?`?(?P<value>[^\s\"'`\\/]{1,200})(?![^\s\"'`])"
     ),
 ]

@@ -44,7 +44,9 @@ _NAME_HINTS = (
     *("token", "secret", "pass", "pw", "psw", "credential", "key"),
     *("bearer", "basic", "cookie", "auth", "identified"),
 )
-_HINTS = {*_PLACE_HINTS, *_NAME_HINTS, *CLIENT_HINTS, *PAIR_HINTS}
+_ALL_HINTS = {*_PLACE_HINTS, *_NAME_HINTS, *CLIENT_HINTS, *PAIR_HINTS}
+# Each costs a pass over the text, and one that holds another finds no more lines.
+_HINTS = [hint for hint in _ALL_HINTS if not any(other in hint for other in _ALL_HINTS - {hint})]
 _FORM_HINTS = (
     *(f"{letter}k{sign}" for letter in "sprw" for sign in "-_"),
     *(f"gh{letter}_" for letter in "pousr"),
