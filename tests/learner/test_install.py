@@ -113,6 +113,23 @@ def test_a_second_install_changes_nothing_and_removal_leaves_the_persons_own_byt
     assert (contents(project), settings.stat().st_mode & 0o777) == (before, 0o600)
 
 
+def test_a_skills_script_is_installed_runnable_and_removed_with_it(install, memory, project):
+    write(memory.path / "skills/ship/SKILL.md", "Ship it.")
+    write(memory.path / "skills/ship/scripts/go.sh", "true").chmod(0o755)
+    install()
+    assert os.access(project / ".claude/skills/ship/scripts/go.sh", os.X_OK)
+    install("--remove")
+    assert contents(project) == {}
+
+
+def test_a_hook_can_be_set_up_before_there_is_a_memory(project):
+    words = ["memory", "install", "--hook", "--memory", "../new"]
+    assert main([*words, "--dry-run"]) == 0 and not (project.parent / "new").exists()
+    assert main(words) == 0
+    end_claude_session(project, friday(project))
+    assert RULE in wait_for(project / "AGENTS.md")
+
+
 def test_the_hook_can_be_taken_out_alone(install, talk, project):
     talk(user(RULE))
     install()
@@ -146,6 +163,8 @@ def test_a_project_gets_its_own_rules_and_the_home_folder_names_each_project(ins
         memory, jsonl(tmp_path / "b.jsonl", [claude("user", "Always use tabs.", "b", cwd="/game", sessionId="b")])
     )
     assert install("--json")["rules"] == [f"{RULE} (said by user)"]
+    (tmp_path / "new").mkdir()
+    assert install("--json", "--project", str(tmp_path / "new"))["rules"] == []
     install("--personal")
     for file in (".pi/agent/AGENTS.md", ".claude/rules/factory.md"):
         assert "In /game: Always use tabs." in (tmp_path / "home" / file).read_text()

@@ -54,9 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    # These two may come before anything has been learned.
-    create = args.action is _serve or (args.action is memory_install.main and bool(args.hook))
-    with Memory.open(args.memory, create) as memory:
+    # A hook may be set up before anything has been learned. Its install makes the folder, if it goes ahead.
+    is_to_come = args.action is memory_install.main and args.hook and not args.memory.exists()
+    with Memory(args.memory) if is_to_come else Memory.open(args.memory, create=args.action is _serve) as memory:
         return args.action(memory, args) or 0
 
 

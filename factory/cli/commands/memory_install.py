@@ -55,6 +55,7 @@ def main(memory: Memory, args: argparse.Namespace) -> int:
     asks = planned.changes and not (args.yes or args.json) and sys.stdin.isatty() and sys.stdout.isatty()
     goes_ahead = not args.dry_run and (not asks or _is_agreed())
     if goes_ahead:
+        memory.path.mkdir(parents=True, exist_ok=True)
         planned.carry_out()
     if args.json:
         say_json(_document(planned, goes_ahead))

@@ -7,7 +7,7 @@ from typing import Literal
 
 from factory.memory.files.folder import Folder
 from factory.memory.files.skills import FILE, SkillFile
-from factory.memory.install.changes import Change, change_to
+from factory.memory.install.changes import Change, change_to, content_of
 from factory.memory.install.target import AGENTS, PI, Target
 from factory.transcript.text import digest
 
@@ -31,6 +31,7 @@ def copies(target: Target, remove: bool = False) -> list[Copy]:
     offered = () if remove else memory.briefing(target.owners).skills
     current = {skill.name: skill for skill in offered if skill.id not in foreign}
     homes = {skill.id: (memory.path / file).parent for file, skill in memory.folder.skills().items()}
+    by_name = {home.name: home for home in homes.values()}
     found, done = [], set()
     for tool in target.tools:
         place = target.folder_of(tool) / "skills"
@@ -38,8 +39,9 @@ def copies(target: Target, remove: bool = False) -> list[Copy]:
         if place.resolve() not in done:
             done.add(place.resolve())
             found += [_copy(target, tool, place / name, skill, homes[skill.id]) for name, skill in current.items()]
-            gone = (receipt.parent for receipt in sorted(place.glob(f"*/{_RECEIPT}")))
-            found += [_removal(tool, old) for old in gone if old.name not in current and _is_ours(target, old)]
+            there = (receipt.parent for receipt in sorted(place.glob(f"*/{_RECEIPT}")))
+            gone = (old for old in there if old.name not in current and _is_ours(target, old))
+            found += [_removal(tool, old, by_name.get(old.name)) for old in gone]
     return found
 
 
@@ -50,17 +52,25 @@ def _copy(target: Target, tool: str, folder: Path, skill: SkillFile, home: Path)
     shared = (target.folder_of(AGENTS) / "skills").resolve() / skill.name
     is_shared = tool == PI and AGENTS in target.tools and shared != folder.resolve() and _may_write(target, shared)
     content = Path(os.path.relpath(shared / FILE, folder.resolve())) if is_shared else skill.markdown.encode()
-    beside = (file for file in sorted(home.rglob("*")) if file.is_file() and file.name not in (FILE, _RECEIPT))
     changes = (
         *change_to(folder / _RECEIPT, f"{target.sender} {digest(skill.markdown)}".encode()),
         *change_to(folder / FILE, content),
-        *(c for file in beside for c in change_to(folder / file.relative_to(home), file.read_bytes(), file)),
+        *(c for name, file in _beside(home).items() for c in change_to(folder / name, file.read_bytes(), file)),
     )
     return Copy(tool, folder, "installed", changes)
 
 
-def _removal(tool: str, folder: Path) -> Copy:
-    return Copy(tool, folder, "removed", (*change_to(folder / FILE, None), *change_to(folder / _RECEIPT, None)))
+def _removal(tool: str, folder: Path, home: Path | None) -> Copy:
+    """A script or a reference goes too, if the memory still has the same."""
+    beside = {folder / name: file.read_bytes() for name, file in _beside(home).items()} if home else {}
+    files = (*(file for file, same in beside.items() if content_of(file) == same), folder / FILE, folder / _RECEIPT)
+    return Copy(tool, folder, "removed", tuple(change for file in files for change in change_to(file, None)))
+
+
+def _beside(home: Path) -> dict[Path, Path]:
+    """A skill's other files, by their path within its folder."""
+    files = (file for file in sorted(home.rglob("*")) if file.is_file() and file.name not in (FILE, _RECEIPT))
+    return {file.relative_to(home): file for file in files}
 
 
 def _may_write(target: Target, folder: Path) -> bool:

@@ -45,13 +45,20 @@ class Target:
 
     def takes(self, item: Item) -> bool:
         """A project that the memory knows gets nothing that is another project's alone."""
-        is_visible = self.owners is None or item.owner in (None, *self.owners)
-        return is_visible and (not self._is_known or not item.project or Path(item.project).is_relative_to(self._here))
+        if self.owners is not None and item.owner not in (None, *self.owners):
+            return False
+        if not self.project or not item.project or Path(item.project).is_relative_to(self._here):
+            return True
+        # A strange folder may be a clone of the memory's one project. Of several, their rules would only clash here.
+        return not self._is_known and (item.kind == "skill" or not projects.has_several(self.memory.db))
 
     def label_of(self, item: Item) -> str:
         """The project to name beside a rule, where it could be taken for another's."""
-        is_plain = self.project and (item.project == self._here or not projects.has_several(self.memory.db))
-        return "" if is_plain else item.project
+        return (
+            item.project
+            if not self.project or (projects.has_several(self.memory.db) and item.project != self._here)
+            else ""
+        )
 
     @cached_property
     def _here(self) -> str:
