@@ -2,24 +2,24 @@
 
 import argparse
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from factory.cli.commands import learn
+from factory.cli.commands import learn, memory_hook, memory_install, memory_review
 from factory.cli.terminal.output import say, say_json, table
 from factory.errors import BadInput
 from factory.learner.notes import file_note
 from factory.learner.service.queue import Queue
 from factory.learner.service.worker import retry_failed
 from factory.memory import health
-from factory.memory.files import install
 from factory.memory.graph import graph_of
 from factory.memory.lessons import Item, Kind
 from factory.memory.memory import Memory
 from factory.memory.store import projects
 from factory.memory.store.listing import active_counts
+from factory.memory.store.worth import worth_of
 from factory.memory.wording import in_project
 
 Action = Callable[[Memory, argparse.Namespace], int | None]
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         sub = actions.add_parser(name, help=purpose, description=purpose)
         sub.set_defaults(action=action)
         sub.add_argument("--memory", type=Path, required=True, metavar="DIR")
-        if action is not _serve:
+        if action not in (_serve, memory_hook.main):
             sub.add_argument("--json", action="store_true")
         return sub
 
@@ -41,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     listing = add("list", _list, "list what was learned")
     listing.add_argument("--kind", action="append", choices=get_args(Kind), type=str.lower)
     add("show", _show, "show an item's evidence and history").add_argument("item", metavar="ID_OR_SKILL")
+    memory_review.add_arguments(add("review", memory_review.main, "accept, edit or reject the lessons that wait"))
     add("forget", _forget, "remove an item for good").add_argument("item", metavar="ID_OR_SKILL")
     add("graph", _graph, "export the graph").add_argument("--out", type=Path, required=True, metavar="FILE.graphml")
     add("check", _check, "measure the lookups and tokens needed to find what old sessions learned")
@@ -48,16 +49,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     embed.add_argument("--model", metavar="NAME_OR_FOLDER", help="default: Xenova/all-MiniLM-L6-v2")
     serve = add("serve", _serve, "offer the tools `file` and `recall` over MCP, on stdio")
     serve.add_argument("--agent", metavar="NAME", help="file as this agent, and see only what it may see")
-    installing = add("install", _install, "copy the skills to where Pi and Claude Code look")
-    installing.add_argument("--tool", action="append", choices=list(install.PLACES), help="default: both")
-    installing.add_argument("--agent", action="append", metavar="NAME", help="only the skills it may see")
-    where = installing.add_mutually_exclusive_group()
-    where.add_argument("--project", type=Path, default=Path(), metavar="DIR", help="default: this folder")
-    where.add_argument("--personal", action="store_true", help="into your home folder, for every project")
+    memory_install.add_arguments(add("install", memory_install.main, "put skills and rules where coding agents look"))
+    memory_hook.add_arguments(add("hook", memory_hook.main, "what `install --hook` runs when a session ends"))
 
 
 def main(args: argparse.Namespace) -> int:
-    with Memory.open(args.memory, create=args.action is _serve) as memory:
+    # A hook may be set up before anything has been learned. Its install makes the folder, if it goes ahead.
+    is_to_come = args.action is memory_install.main and args.hook and not args.memory.exists()
+    with Memory(args.memory) if is_to_come else Memory.open(args.memory, create=args.action is _serve) as memory:
         return args.action(memory, args) or 0
 
 
@@ -96,9 +95,18 @@ def _list(memory: Memory, args: argparse.Namespace) -> None:
     def worded(item: Item) -> str:
         return in_project(item.text, item.project if has_projects else "")
 
-    rows = [(item.id, item.status, item.owner or "-", item.person or "-", worded(item)) for item in items]
-    text = table([("id", "status", "owner", "said by", "text"), *rows], 5) if rows else "Nothing of that kind."
-    _print(args, {"items": [asdict(item) for item in items]}, text)
+    worth = worth_of(memory.db, items)
+
+    def figures(item: Item) -> tuple[str, ...]:
+        if item.id not in worth:
+            return "-", "-", "-"
+        uses = len(item.uses) if item.kind == "skill" else None
+        return tuple("-" if n is None else f"{n:,}" for n in (uses, *astuple(worth[item.id])))
+
+    rows = [(i.id, i.status, i.owner or "-", i.person or "-", *figures(i), worded(i)) for i in items]
+    heading = ("id", "status", "owner", "said by", "uses", "tokens saved", "carried", "text")
+    text = table([heading, *rows], len(heading)) if rows else "Nothing of that kind."
+    _print(args, {"items": [asdict(i) | (asdict(worth[i.id]) if i.id in worth else {}) for i in items]}, text)
 
 
 def _show(memory: Memory, args: argparse.Namespace) -> None:
@@ -163,19 +171,3 @@ def _serve(memory: Memory, args: argparse.Namespace) -> None:
     from factory.memory.server import build_server
 
     build_server(memory, args.agent, partial(file_note, memory, args.agent)).run("stdio")
-
-
-def _install(memory: Memory, args: argparse.Namespace) -> None:
-    if not args.project.is_dir():
-        raise BadInput(f"{args.project}: no such folder")
-    places = install.places(args.tool or list(install.PLACES), None if args.personal else args.project)
-    owners = frozenset(args.agent) if args.agent else None
-    done = [
-        entry
-        for place in places
-        for entry in install.install(memory, place, owners, None if args.personal else args.project)
-    ]
-    note = {"kept": " (not written by this memory, or edited since)"}
-    text = "\n".join(f"{entry.outcome} {entry.folder}{note.get(entry.outcome, '')}" for entry in done)
-    document = {"skills": [{"folder": str(entry.folder), "outcome": entry.outcome} for entry in done]}
-    _print(args, document, text or "This memory has no skills.")
