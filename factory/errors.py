@@ -12,6 +12,10 @@ class BadInput(Exception):
     """Something the user gave cannot be used. The message names the file, the place and the cause."""
 
 
+class NotASession(BadInput):
+    """A file is sound, but of another kind. Among sessions it is named and skipped."""
+
+
 class Interrupted(Exception):
     """A run stopped before its end, and its folder can be resumed."""
 

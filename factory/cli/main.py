@@ -25,6 +25,7 @@ COMMANDS = {
     "fork": "keep a run's past and change its future",
     "diff": "show where two runs part and what came of it",
     "import": "make a run from outside sessions, mail and a repository",
+    "export": "write a run's sessions as ATIF trajectories",
     "experiment": "compare settings over many seeds, with intervals",
     "report": "write pages for a run, an experiment or a memory",
     "learn": "read sessions into a memory",

@@ -17,7 +17,7 @@ TEST_RUNNER = re.compile(
 )
 _TEST_SCRIPT = re.compile(r"\b(?:npm|make|mvn|yarn|pnpm) (?:run )?test\b")
 _LOOKING_TOOLS = ("read", "recall", "read_forum")
-_EDITING_TOOL = re.compile(r"(?i)(?!.*todo).*(?:edit|write|patch|replace|create_file)")
+_EDITING_TOOL = re.compile(r"(?i)(?!.*(?:todo|stdin)).*(?:edit|write|patch|replace|create_file)")
 _LOOKING = re.compile(
     r"""(?x)ack|ag|awk|cat|cd|date|diff|dir|du|echo|false|fd|file|find|e?grep|head|jq|less|ls|man|more|nl|printenv
     |printf|ps|pwd|recall|rg|sed|sleep|sort|stat|tail|test|tree|true|type|uniq|wc|whereis|which|whoami|\["""

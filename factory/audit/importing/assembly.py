@@ -15,7 +15,7 @@ from factory.simulation.record.inputs import toolchain
 from factory.simulation.record.manifest import Manifest
 from factory.simulation.running import make_folder
 from factory.transcript import archive
-from factory.transcript.formats import NAMES, session_files
+from factory.transcript.formats import NAMES, inboxes, session_files
 from factory.world import events as e
 from factory.world.git.repos import Origin
 from factory.world.log import to_line
@@ -96,7 +96,8 @@ def _session_events(
     log: list[e.Stamped] = []
     counts: Counter[str] = Counter()
     (folder / "sessions").mkdir()
-    for order, file in enumerate(read_files(session_files([sessions])), 1):
+    paths = [path for path in session_files([sessions]) if not inboxes.holds(path)]
+    for order, file in enumerate(read_files(paths), 1):
         if messages := tuple(entry.message for entry in file.entries):
             agent = transcripts.agent_of(file.path, sessions, {*names, *roles})
             counts[agent] += 1
@@ -105,7 +106,7 @@ def _session_events(
             archive.write_segment(folder / "sessions", segment)
             log += transcripts.as_events(file, agent, session, default_time)
     if not log:
-        raise BadInput(f"{sessions}: holds no session files (.jsonl of {NAMES})")
+        raise BadInput(f"{sessions}: holds no session files (of {NAMES})")
     return log
 
 

@@ -13,6 +13,7 @@ from email.message import EmailMessage
 from pathlib import Path
 
 from factory.errors import BadInput
+from factory.transcript.formats import inboxes
 from factory.world.events import MailRefused, MailSent
 
 MAX_MAIL_BYTES = 32 * 1024 * 1024
@@ -77,7 +78,7 @@ def _stored(folder: Path) -> Iterator[tuple[Path, bytes]]:
                 raise BadInput(f"{path}: larger than the limit of {MAX_MAIL_BYTES:,} bytes")
             if not path.name.startswith("."):
                 yield path, path.read_bytes()
-        elif path.parent.name == "inboxes" and path.suffix == ".json":
+        elif inboxes.holds(path):
             yield from ((path, raw) for raw in _inbox(path))
 
 

@@ -48,7 +48,13 @@ def read_sessions(paths: Iterable[Path | str], on_progress: OnProgress = lambda 
         on_progress(files.bytes, total)
     if not reader.turns:
         places = ", ".join(map(str, named[:_REASONS_SHOWN]))
-        cause = "no reply of a model was found" if total else "empty" if found else "no .jsonl file was found"
+        cause = (
+            "no reply of a model was found"
+            if total
+            else "empty"
+            if found
+            else "no .jsonl file was found, nor a trajectory"
+        )
         lack = f"{places}: {cause}; expected the sessions of {NAMES}"
         raise BadInput("\n".join([lack, *(files.skipped + files.skipped_lines)[:_REASONS_SHOWN]]))
     return reader.table()

@@ -47,7 +47,7 @@ def extractor_for(args: argparse.Namespace) -> Extractor:
 def main(args: argparse.Namespace) -> int:
     files = _files(args)
     if not files and not args.follow:
-        raise BadInput(f"no session files (*.jsonl) in {', '.join(map(str, args.paths))}")
+        raise BadInput(f"no session files (*.jsonl, ATIF or a team's inboxes) in {', '.join(map(str, args.paths))}")
     extractor = extractor_for(args)
     with Memory.open(args.memory, create=True) as memory:
         if args.embed:
@@ -56,7 +56,7 @@ def main(args: argparse.Namespace) -> int:
             return _follow(memory, extractor, args)
         report = learn(memory, files, extractor, on_job=_show_progress)
     show(report, args.json)
-    if report.failed == len(files) and not any(map(is_extraction_error, report.errors)):
+    if report.failed + report.skipped == len(files) and not any(map(is_extraction_error, report.errors)):
         return 2  # No file could be read.
     return 1 if report.failed else 0
 
@@ -76,7 +76,8 @@ def show(report: Report, as_json: bool) -> None:
         say(line)
     if len(lines) > MAX_LESSONS_SHOWN:
         say(f"and {len(lines) - MAX_LESSONS_SHOWN} more")
-    say(f"Sessions: {report.sessions_new} new, {report.sessions_seen} seen before, {report.failed} failed.")
+    strays = f" Skipped {counted(report.skipped, 'other file')}." if report.skipped else ""
+    say(f"Sessions: {report.sessions_new} new, {report.sessions_seen} seen before, {report.failed} failed.{strays}")
     rarest_first = sorted(report.added_by_kind.items(), key=lambda pair: pair[1])
     kinds = ", ".join(counted(n, kind, "summaries" if kind == "summary" else "") for kind, n in rarest_first)
     added = f"{report.added} added ({kinds})" if kinds else f"{report.added} added"
@@ -114,7 +115,7 @@ def _follow(memory: Memory, extractor: Extractor, args: argparse.Namespace) -> i
     try:
         while True:
             report = learn(memory, _files(args), extractor, request if args.json else None, retry=False)
-            if not args.json and (report.added or report.updated or report.retired or report.failed):
+            if not args.json and (report.added or report.updated or report.retired or report.failed or report.skipped):
                 show(report, as_json=False)
             shown = report
             time.sleep(POLL_SECONDS)

@@ -44,7 +44,7 @@ class Queue:
         last = self._db.execute("SELECT * FROM tasks WHERE path = ? ORDER BY n DESC LIMIT 1", (name,)).fetchone()
         if last and last["stamp"] == stamp:
             settled = last["state"] == "done" or last["request"] == request
-            if settled or (last["state"] == "failed" and not retry):
+            if settled or (last["state"] in ("failed", "skipped") and not retry):
                 return
         if last and last["state"] != "done":
             again = "UPDATE tasks SET state = 'pending', error = '', stamp = ?, request = ? WHERE n = ?"
@@ -55,7 +55,8 @@ class Queue:
 
     def retry_failed(self, request: str) -> None:
         self._db.execute(
-            "UPDATE tasks SET state = 'pending', error = '', request = ? WHERE state != 'done'", (request,)
+            "UPDATE tasks SET state = 'pending', error = '', request = ? WHERE state IN ('pending', 'failed')",
+            (request,),
         )
 
     def next(self) -> Job | None:
@@ -81,6 +82,11 @@ class Queue:
             ("failed" if error else "done", error or notice, unreadable, time.time(), job.n),
         )
 
+    def skip(self, job: Job, reason: str) -> None:
+        """Ends a job whose file is no session. It is named again whenever it is given again."""
+        self.finish(job, notice=f"skipped {reason}")
+        self._db.execute("UPDATE tasks SET state = 'skipped' WHERE n = ?", (job.n,))
+
     def report(self, request: str, files: int | None = None) -> Report:
         """What the request's jobs did, however many processes it took."""
         jobs = self._db.execute("SELECT * FROM tasks WHERE request = ? ORDER BY n", (request,)).fetchall()
@@ -89,17 +95,19 @@ class Queue:
         diff = Diff.of(LessonChange(*row) for job in jobs for row in self._db.execute(query, (job["n"],)))
         errors = tuple(job["error"] for job in jobs if job["state"] == "failed")
         new = sum(job["is_new"] for job in jobs if job["state"] == "done")
+        skipped = sum(job["state"] == "skipped" for job in jobs)
         return Report(
             added=diff.added,
             updated=diff.updated,
             retired=diff.retired,
             failed=len(errors),
+            skipped=skipped,
             lessons=diff.lessons,
             sessions_new=new,
-            sessions_seen=(len(jobs) if files is None else files) - new - len(errors),
+            sessions_seen=(len(jobs) if files is None else files) - new - len(errors) - skipped,
             lines_skipped=sum(job["unreadable"] for job in jobs),
             errors=errors,
-            notices=tuple(job["error"] for job in jobs if job["state"] == "done" and job["error"]),
+            notices=tuple(job["error"] for job in jobs if job["state"] != "failed" and job["error"]),
             added_by_kind=dict(Counter(change.kind for change in diff.changes if change.change == "added")),
         )
 

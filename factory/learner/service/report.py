@@ -39,6 +39,8 @@ class Report:
     retired: int = 0
     # Jobs.
     failed: int = 0
+    # Files that are no sessions. `notices` names them.
+    skipped: int = 0
     # The changes to skills, rules and preferences.
     lessons: tuple[LessonChange, ...] = ()
     sessions_new: int = 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from factory.english.language import is_mostly_foreign
-from factory.errors import BadInput
+from factory.errors import BadInput, NotASession
 from factory.learner import stages
 from factory.learner.entries import Entry, cleaned
 from factory.learner.extract.extractors import PlainExtractor
@@ -71,6 +71,10 @@ def _work(memory: Memory, extractor: Extractor | None, on_job: Callable[[Path], 
                 ]
                 notice = f"{job.path}: {'; '.join(notes)}" if notes else ""
                 unreadable = transcript.unreadable()
+            except NotASession as problem:
+                with memory.writing():
+                    queue.skip(job, one_line(str(problem), 1000))
+                continue
             except BadInput as problem:
                 error = str(problem) if str(job.path) in str(problem) else f"{job.path}: {problem}"
             except Exception as problem:  # One bad session, or a fault in an extractor, must not block the rest.

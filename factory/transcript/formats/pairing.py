@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 from factory.transcript.formats.contents import SessionId, StoredMessage, Transcript, project_at
@@ -62,7 +63,7 @@ def transcript_of(
 
     `follow` reads the file again for its turns. It adds each line to one of the threads, and yields that.
     """
-    again, threads = Lines(lines.path, lines.on_read), Threads()
+    again, threads = copy(lines), Threads()
     return Transcript(
         SessionId(lines.name, run, project=project_at(folder)),
         _paired(stream),
