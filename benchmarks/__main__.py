@@ -6,7 +6,7 @@ from importlib import import_module
 from factory.cli.terminal.output import table
 from factory.errors import unknown
 
-QUICK = ("runs", "depot", "turn_overhead", "scale", "audit_accuracy", "from_git", "locomo", "report")
+QUICK = ("runs", "depot", "turn_overhead", "scale", "audit_accuracy", "from_git", "locomo", "two_sessions", "report")
 SLOW = ("thousand", "learner_scale", "real_model", "serving", "invariants", "experiment", "real_project", "calibrate")
 
 

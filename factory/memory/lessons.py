@@ -159,6 +159,8 @@ class Hit:
     sources: tuple[Source, ...]
     person: str = ""
     status: Status = "active"
+    # The command, file, error or symbol that led to it from a better hit, if the query's own words did less.
+    through: str = ""
 
     def to_json(self) -> dict[str, object]:
         sources = [{"session": source.session, "message": source.message} for source in self.sources]
@@ -167,4 +169,5 @@ class Hit:
     def render(self) -> str:
         places = ", ".join(f"{source.session}:{source.message}" for source in self.sources)
         day = f", {self.sources[-1].time[:10]}" if self.sources and self.sources[-1].time else ""
-        return f"{self.text}\n  {self.id}, {f'from {places}' if places else 'written by hand'}{day}"
+        way = f", through {self.through[:80]}" if self.through else ""
+        return f"{self.text}\n  {self.id}, {f'from {places}' if places else 'written by hand'}{day}{way}"

@@ -31,6 +31,16 @@ def command_in(episode: str) -> str:
     return found[1] or found[2] if found else ""
 
 
+def error_in(episode: str) -> str:
+    """What the command of an episode printed as it failed. Otherwise empty."""
+    return episode.partition("` failed, printing: ")[2] if episode.startswith("`") else ""
+
+
+def path_in(episode: str) -> str:
+    """The file whose edit an episode tells of. Otherwise empty."""
+    return episode.removeprefix(_EDITED) if episode.startswith(_EDITED) else ""
+
+
 def action_in(episode: str) -> str:
     """A key that all outputs of one command share, whatever text it quotes, as do all edits. Otherwise empty."""
     if found := _OUTPUT.match(episode):

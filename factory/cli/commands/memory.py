@@ -17,7 +17,9 @@ from factory.memory import health
 from factory.memory.files import install
 from factory.memory.graph import graph_of
 from factory.memory.lessons import Item, Kind
+from factory.memory.lineage import lineage
 from factory.memory.memory import Memory
+from factory.memory.recurring import recurrences
 from factory.memory.store import projects
 from factory.memory.store.listing import active_counts
 from factory.memory.wording import in_project
@@ -43,6 +45,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("show", _show, "show an item's evidence and history").add_argument("item", metavar="ID_OR_SKILL")
     add("forget", _forget, "remove an item for good").add_argument("item", metavar="ID_OR_SKILL")
     add("graph", _graph, "export the graph").add_argument("--out", type=Path, required=True, metavar="FILE.graphml")
+    add("patterns", _patterns, "list the errors that come back, and the files that change together")
+    tracing = add("lineage", _lineage, "show the history of a lesson, command, file or error across sessions")
+    tracing.add_argument("item", metavar="NAME")
     add("check", _check, "measure the lookups and tokens needed to find what old sessions learned")
     embed = add("embed", _embed, "keep vectors from a local embedding model (needs the embeddings extra)")
     embed.add_argument("--model", metavar="NAME_OR_FOLDER", help="default: Xenova/all-MiniLM-L6-v2")
@@ -139,6 +144,33 @@ def _graph(memory: Memory, args: argparse.Namespace) -> None:
     networkx.write_graphml(graph, args.out)
     size = {"nodes": graph.number_of_nodes(), "edges": graph.number_of_edges()}
     _print(args, size, f"Wrote {size['nodes']:,} nodes and {size['edges']:,} edges to {args.out}.")
+
+
+def _patterns(memory: Memory, args: argparse.Namespace) -> None:
+    found = recurrences(graph_of(memory.items()))
+    rows = [
+        (str(len(r.sessions)), r.kind, ", ".join(r.skills) or ("none" if r.kind == "error" else "-"), r.text)
+        for r in found
+    ]
+    text = table([("sessions", "kind", "skill", "what recurs"), *rows], 4) if rows else "Nothing recurs yet."
+    _print(args, {"patterns": [asdict(recurrence) for recurrence in found]}, text)
+
+
+def _lineage(memory: Memory, args: argparse.Namespace) -> None:
+    items = lineage(memory.items(), args.item)
+    rows = [
+        (
+            i.valid_from[:10] or "-",
+            f"{i.sources[0].session}:{i.sources[0].message}" if i.sources else "-",
+            i.id,
+            i.status,
+            i.text,
+        )
+        for i in items
+    ]
+    _print(
+        args, {"items": [asdict(item) for item in items]}, table([("day", "from", "id", "status", "text"), *rows], 5)
+    )
 
 
 def _check(memory: Memory, args: argparse.Namespace) -> int:

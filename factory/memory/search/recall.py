@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 from factory.memory import wording
@@ -10,6 +11,7 @@ from factory.memory.files.folder import Folder
 from factory.memory.lessons import LESSON_KINDS, Hit
 from factory.memory.search import scoring
 from factory.memory.search.embeddings import Vectors
+from factory.memory.search.hops import Walk
 from factory.memory.search.index import Flags, Floats, Index
 from factory.memory.store import projects
 from factory.memory.store.forgetting import erasures
@@ -50,8 +52,10 @@ class Recall:
             return
         scores = scoring.score(self._index, self._vectors, query, words, visible)
         self._lift_neighbours(scores, visible)
+        through = Walk(self._db, self._index, visible).lift(scores)
         for n in scoring.best_of(scores, limit):
-            yield from filter(None, map(self._hit, find_items(self._db, "n = ?", n)))
+            for hit in filter(None, map(self._hit, find_items(self._db, "n = ?", n))):
+                yield replace(hit, through=through[n]) if n in through else hit
 
     def _lift_neighbours(self, scores: Floats, visible: Flags) -> None:
         """Raises the scores of what is linked to a good hit. What replaced a hit comes before it."""

@@ -6,6 +6,7 @@ A session's project is a row of `settings`, so a memory from before projects has
 import sqlite3
 
 from factory.memory.lessons import Source
+from factory.memory.store.database import setting
 
 # An item's projects are those of its latest sessions, so that asking costs the same however often it was seen.
 _SESSIONS_ASKED = 64
@@ -14,6 +15,10 @@ _SESSIONS_ASKED = 64
 def note(db: sqlite3.Connection, session: int, project: str) -> None:
     db.execute("INSERT OR IGNORE INTO settings VALUES (?, ?)", (f"project of {session}", project))
     db.execute("INSERT OR IGNORE INTO settings VALUES (?, '')", (f"project at {project}",))
+
+
+def of_session(db: sqlite3.Connection, session: int) -> str:
+    return setting(db, f"project of {session}") or ""
 
 
 def is_known(db: sqlite3.Connection, project: str) -> bool:

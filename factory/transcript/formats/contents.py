@@ -63,6 +63,11 @@ def project_at(folder: str) -> str:
     return re.sub(r"[/\\](?:\.claude[/\\]|\.)worktrees[/\\].*|(?<=.)[/\\]+$", "", one_line(folder))
 
 
+def without_worktree(path: str) -> str:
+    """Where a file of a worktree that lies inside its repository is in the repository itself."""
+    return re.sub(r"/(?:\.claude/|\.)worktrees/[^/]+", "", path)
+
+
 def time_of(timestamp: str | None) -> datetime | None:
     """A timestamp in UTC, which is also assumed where it names no zone. None if it cannot be read."""
     try:

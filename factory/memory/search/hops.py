@@ -1,0 +1,108 @@
+"""Recall over several hops: from the best hits, through what they name, to other sessions that name it too.
+
+The graph is not loaded for this. The index finds the items that have a name's words, so a hop reads only those.
+"""
+
+import json
+import math
+import sqlite3
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from factory.memory.entities import MIN_ERROR_TERMS, Entity, entities_of
+from factory.memory.search import scoring
+from factory.memory.search.index import Flags, Floats, Index
+from factory.memory.store import projects
+from factory.memory.words import terms
+
+MAX_HOPS = 2
+# How many items a hop starts from, how many of their entities it follows, and how many items it reaches through each.
+STARTS, ENTITIES, REACHED = 8, 6, 3
+# What an item is worth, against the one that it was reached from.
+HOP = 0.7
+# What an entity is worth to the turn after the call that named it, where the agent says what happened.
+COMMENT = 0.95
+# An entity that more sessions or items name, such as `git push`, says nothing about any two of them.
+MAX_SESSIONS, MAX_ITEMS = 8, 200
+
+
+class _Mention(NamedTuple):
+    n: int
+    entities: tuple[Entity, ...]
+    is_a_call: bool
+
+
+class Walk:
+    """One query's way through the graph."""
+
+    def __init__(self, db: sqlite3.Connection, index: Index, visible: Flags) -> None:
+        self._db, self._index, self._visible = db, index, visible
+        self._followed: list[Entity] = []
+
+    def lift(self, scores: Floats) -> dict[int, str]:
+        """Raises the scores of the items that it reaches, and says through what each one was found."""
+        through: dict[int, str] = {}
+        starts = {n: float(scores[n]) for n in scoring.best_of(scores, STARTS)}
+        least = scoring.MIN_SHARE_OF_BEST * max(starts.values(), default=0)
+        for _ in range(MAX_HOPS):
+            reached: dict[int, float] = {}
+            for start, entity in self._new_entities(list(starts)):
+                for n, share in self._reached_from(start, entity, scores):
+                    if (worth := share * starts[start]) >= least and worth > reached.get(n, 0):
+                        reached[n] = worth
+                        if worth > scores[n]:
+                            through[n] = entity.name
+            for n, worth in reached.items():
+                scores[n] = max(scores[n], worth)
+            starts = dict(sorted(reached.items(), key=lambda pair: (-round(pair[1], 4), -pair[0]))[:STARTS])
+        return through
+
+    def _new_entities(self, starts: list[int]) -> list[tuple[int, Entity]]:
+        new: list[tuple[int, Entity]] = []
+        for mention in self._mentions(starts):
+            for entity in mention.entities:
+                if len(new) < ENTITIES and not any(map(entity.may_be, self._followed)):
+                    self._followed.append(entity)
+                    new.append((mention.n, entity))
+        return new
+
+    def _reached_from(self, start: int, entity: Entity, scores: Floats) -> Iterator[tuple[int, float]]:
+        index = self._index
+        found = [m for m in self._naming(entity) if index.session[m.n] != index.session[start]]
+        # The same error may have the same cure anywhere. A file or a command is its own project's.
+        if entity.kind != "error" and (project := projects.of_session(self._db, int(index.session[start]))):
+            found = [m for m in found if projects.of_session(self._db, int(index.session[m.n])) in (project, "")]
+        if not 0 < (sessions := len({index.session[m.n] for m in found})) <= MAX_SESSIONS:
+            return
+        shares: dict[int, float] = {}
+        for mention in found:
+            if not mention.is_a_call:
+                shares[mention.n] = 1.0
+            elif comment := self._comment_on(mention.n):
+                shares.setdefault(comment, COMMENT)
+        for n in shares:
+            shares[n] *= scoring.IS_OUTDATED if index.is_outdated[n] else 1
+        best = sorted(shares, key=lambda n: (index.is_lesson[n], round(float(scores[n]), 4), shares[n], n))[-REACHED:]
+        yield from ((n, HOP * shares[n] / (1 + math.log(sessions) / 2)) for n in best)
+
+    def _comment_on(self, call: int) -> int:
+        """What was said right after a call, or 0."""
+        after = int(self._index.following[call])
+        return after if self._visible[after] and not self._mentions([after])[0].is_a_call else 0
+
+    def _naming(self, entity: Entity) -> list[_Mention]:
+        # An error's parts are terms already. Any mention of a file has at least its own name.
+        named = entity.name if entity.kind == "command" else entity.parts[0]
+        words = entity.parts[:MIN_ERROR_TERMS] if entity.kind == "error" else terms(named)
+        if not words:
+            return []
+        rows = self._index.postings(" AND ".join(f'"{word}"' for word in words))
+        rows = rows[self._visible[rows]]
+        mentions = self._mentions(rows.tolist()) if len(rows) <= MAX_ITEMS else []
+        return [mention for mention in mentions if any(map(entity.may_be, mention.entities))]
+
+    def _mentions(self, items: list[int]) -> list[_Mention]:
+        query = """SELECT n, text, json_extract(detail, '$.steps'), kind = 'episode' AND person = ''
+            FROM json_each(?) AS wanted JOIN items ON n = wanted.value ORDER BY wanted.key"""
+        rows = self._db.execute(query, (json.dumps(items),))
+        return [_Mention(n, entities_of(text, json.loads(steps or "[]")), bool(call)) for n, text, steps, call in rows]
