@@ -168,3 +168,8 @@ def test_a_stray_file_is_named_each_time_and_fails_no_job(tmp_path, capsys):
         assert report["notices"][0].startswith(f"skipped {stray}: not a session")
     assert json_of(capsys, "memory", "status", *memory)["failed"] == 0
     assert json_of(capsys, "learn", stray, *memory, code=2)["skipped"] == 1
+
+
+def test_one_document_of_another_kind_is_a_stray_whatever_its_name(memory, tmp_path):
+    report = learn_from(memory, write(tmp_path / "a.jsonl", {"turns": [1]}), write(tmp_path / "b.json", {"a": 1}))
+    assert (report.skipped, report.failed) == (2, 0)

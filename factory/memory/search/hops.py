@@ -17,11 +17,13 @@ from factory.memory.words import terms
 
 MAX_HOPS = 2
 # How many items a hop starts from, how many of their entities it follows, and how many items it reaches through each.
-STARTS, ENTITIES, REACHED = 8, 6, 3
+STARTS, ENTITIES, REACHED = 5, 8, 2
+# A hop often leads beside the point. So only a few items are lifted, and none above the hits that it started from.
+MAX_LIFTED = 3
 # What an item is worth, against the one that it was reached from.
-HOP = 0.7
-# What an entity is worth to the turn after the call that named it, where the agent says what happened.
-COMMENT = 0.95
+HOP = 0.9
+# What a turn is worth, against the one beside it.
+NEXT_TURN = 0.95
 # An entity that more sessions or items name, such as `git push`, says nothing about any two of them.
 MAX_SESSIONS, MAX_ITEMS = 8, 200
 
@@ -30,6 +32,11 @@ class _Mention(NamedTuple):
     n: int
     entities: tuple[Entity, ...]
     is_a_call: bool
+
+
+def _best_first(worths: dict[int, float]) -> list[int]:
+    """Rounded, so that a processor's last bit changes no order."""
+    return sorted(worths, key=lambda n: (-round(worths[n], 4), -n))
 
 
 class Walk:
@@ -41,21 +48,32 @@ class Walk:
 
     def lift(self, scores: Floats) -> dict[int, str]:
         """Raises the scores of the items that it reaches, and says through what each one was found."""
-        through: dict[int, str] = {}
-        starts = {n: float(scores[n]) for n in scoring.best_of(scores, STARTS)}
-        least = scoring.MIN_SHARE_OF_BEST * max(starts.values(), default=0)
+        reached: dict[int, tuple[float, str]] = {}
+        hits = {n: float(scores[n]) for n in scoring.best_of(scores, STARTS)}
+        starts = self._with_surroundings(hits)
         for _ in range(MAX_HOPS):
-            reached: dict[int, float] = {}
-            for start, entity in self._new_entities(list(starts)):
+            new: dict[int, float] = {}
+            for start, entity in self._new_entities(_best_first(starts)):
                 for n, share in self._reached_from(start, entity, scores):
-                    if (worth := share * starts[start]) >= least and worth > reached.get(n, 0):
-                        reached[n] = worth
-                        if worth > scores[n]:
-                            through[n] = entity.name
-            for n, worth in reached.items():
-                scores[n] = max(scores[n], worth)
-            starts = dict(sorted(reached.items(), key=lambda pair: (-round(pair[1], 4), -pair[0]))[:STARTS])
-        return through
+                    if (worth := share * starts[start]) > reached.get(n, (0, ""))[0]:
+                        new[n], reached[n] = worth, (worth, entity.name)
+            starts = {n: new[n] for n in _best_first(new)[:STARTS]}
+        least = scoring.MIN_SHARE_OF_BEST * scores.max()
+        raised = {n: worth for n, (worth, _) in reached.items() if n not in hits and worth > max(least, scores[n])}
+        lifted = _best_first(raised)[:MAX_LIFTED]
+        for place, n in enumerate(lifted, 1):
+            scores[n] = max(scores[n], min(raised[n], min(hits.values()) * (1 - place / 1000)))
+        return {n: reached[n][1] for n in lifted}
+
+    def _with_surroundings(self, hits: dict[int, float]) -> dict[int, float]:
+        """A request seldom names the file or the command that it led to. The turns around it do."""
+        index, starts = self._index, dict(hits)
+        for hit, worth in hits.items():
+            before, after = index.home[hit], index.following[hit if index.is_episode[hit] else index.home[hit]]
+            for n, share in ((before, NEXT_TURN), (after, NEXT_TURN), (index.following[after], NEXT_TURN**2)):
+                if self._visible[n]:
+                    starts[int(n)] = max(starts.get(int(n), 0), share * worth)
+        return starts
 
     def _new_entities(self, starts: list[int]) -> list[tuple[int, Entity]]:
         new: list[tuple[int, Entity]] = []
@@ -79,7 +97,7 @@ class Walk:
             if not mention.is_a_call:
                 shares[mention.n] = 1.0
             elif comment := self._comment_on(mention.n):
-                shares.setdefault(comment, COMMENT)
+                shares.setdefault(comment, NEXT_TURN)
         for n in shares:
             shares[n] *= scoring.IS_OUTDATED if index.is_outdated[n] else 1
         best = sorted(shares, key=lambda n: (index.is_lesson[n], round(float(scores[n]), 4), shares[n], n))[-REACHED:]
@@ -98,11 +116,16 @@ class Walk:
             return []
         rows = self._index.postings(" AND ".join(f'"{word}"' for word in words))
         rows = rows[self._visible[rows]]
-        mentions = self._mentions(rows.tolist()) if len(rows) <= MAX_ITEMS else []
+        mentions = (
+            self._mentions(rows.tolist(), "" if entity.kind == "error" else entity.parts[0])
+            if len(rows) <= MAX_ITEMS
+            else []
+        )
         return [mention for mention in mentions if any(map(entity.may_be, mention.entities))]
 
-    def _mentions(self, items: list[int]) -> list[_Mention]:
+    def _mentions(self, items: list[int], holding: str = "") -> list[_Mention]:
+        """`holding` spares the parsing of items that cannot name an entity."""
         query = """SELECT n, text, json_extract(detail, '$.steps'), kind = 'episode' AND person = ''
-            FROM json_each(?) AS wanted JOIN items ON n = wanted.value ORDER BY wanted.key"""
-        rows = self._db.execute(query, (json.dumps(items),))
+            FROM json_each(?) AS wanted JOIN items ON n = wanted.value WHERE instr(text || detail, ?) ORDER BY wanted.key"""
+        rows = self._db.execute(query, (json.dumps(items), holding))
         return [_Mention(n, entities_of(text, json.loads(steps or "[]")), bool(call)) for n, text, steps, call in rows]

@@ -23,7 +23,7 @@ _LINES_TO_DETECT = 2000
 
 
 def open_transcript(path: Path, on_read: Callable[[int], None] | None = None) -> Transcript:
-    if transcript := _as_document(path):
+    if path.suffix.lower() == ".json" and (transcript := _as_document(path)):
         return transcript
     lines, is_empty = Lines(path, on_read), True
     for _, record in islice(lines, _LINES_TO_DETECT):
@@ -36,6 +36,8 @@ def open_transcript(path: Path, on_read: Callable[[int], None] | None = None) ->
         is_empty = is_empty and record.get("type") in claude_code.BOOKKEEPING
     if is_empty and not lines.unreadable:
         return Transcript(SessionId(lines.name, ""), (), damage=lines.damage)
+    if transcript := _as_document(path):
+        return transcript
     # A file with no record at all may be a session that was damaged.
     problem = BadInput if is_empty else NotASession
     raise problem("\n".join([_not_a_session(path), *lines.damage()]))
@@ -43,8 +45,6 @@ def open_transcript(path: Path, on_read: Callable[[int], None] | None = None) ->
 
 def _as_document(path: Path) -> Transcript | None:
     """None if the file is to be read line by line, as a `.json` file may be too."""
-    if path.suffix.lower() != ".json":
-        return None
     try:
         document = documents.load(path)
     except BadInput:
