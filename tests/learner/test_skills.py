@@ -126,7 +126,7 @@ def test_following_a_skill_is_a_use_and_never_fresh_evidence(memory, session):
     (after,) = memory.items(["skill"])
     assert (after.sources, after.standing) == (before.sources, before.standing + 1)
     assert [(use.source.agent, use.outcome) for use in after.uses] == [("bob", "helped")]
-    assert {"evidence", "owned-by", "used-in"} == {
+    assert {"evidence", "owned-by", "used-in", "cures", "names"} == {
         r for *_, r in graph_of(memory.items()).out_edges(skill.id, "relation")
     }
 

@@ -55,7 +55,7 @@ def _as_document(path: Path) -> Transcript | None:
         return atif.read(path, document)
     if inboxes.holds(path) or inboxes.recognises(document):
         return inboxes.read(path, document)
-    if isinstance(document, dict) and any(known.recognises(document) for known in FORMATS):
+    if not isinstance(document, dict) or any(known.recognises(document) for known in FORMATS):
         return None
     raise NotASession(_not_a_session(path))
 
