@@ -7,8 +7,10 @@ and what comes next is the secret if it looks like one.
 import re
 from collections.abc import Iterator
 
+from factory.memory.redaction.unlabelled import TECHNICAL
+
 _NAME = re.compile(
-    r"""(?ix)(?:passw(?:or)?d|passphrase|secret|token|credentials?|(?<![a-z])pwd|_pass
+    r"""(?ix)(?:passw(?:or)?d|pass(?:phrase|code)|secret|token|credentials?|(?<![a-z])pwd|(?<![\w.-])pw(?=[ :])|_pass
     |(?:api|access|private|auth|secret|account|license)[ _-]?key|_key
     |identified(?:\ with\ \w+)?\ by)(?:[_.-][a-z]\w{0,20})?(?![a-z])"""
 )
@@ -25,17 +27,26 @@ _NOT_A_VALUE = re.compile(
 )
 # In a table or a pipe the value is not next to its name. Near one, a word of capitals, small letters and digits goes.
 _ABOUT_A_PASSWORD = re.compile(r"(?im)^.*(?:passwo?r?[dt]|_pass\b).*(?:\n(?:\|.*|\s*\S+$)){0,2}")
+# So does one in the rest of a sentence that tells how to sign in, whatever the password is called there.
+_ABOUT_SIGNING_IN = re.compile(
+    r"(?i)(?<![\w./-])(?:(?:log|sign) ?[io]n(?:to)?|authenticate|creds|credentials|pwd?|pass(?:code|phrase))"
+    r":? (?:[^\n.]|\.(?=\S)){1,120}"
+)
 _MADE_UP = re.compile(
     r"""(?x)(?<![^\s"'`|:])(?=[^\s\d]{0,40}\d)(?=[^\sa-z]{0,40}[a-z])(?=[^\sA-Z]{0,40}[A-Z])
-    (?![\w-]{0,40}(?i:pass))[^\W_][\w!\#&*@-]{7,40}(?![^\s"'`|])"""
+    (?![\w-]{0,40}(?i:pass))[^\W_][\w!\#&*@-]{7,40}(?=[.,;)]?(?![^\s"'`|]))"""
 )
-_HOLDS_THE_SECRET = re.compile(r"(?i)(?:passw(?:or)?d|passphrase|_pass|pwd|secret|by)$")
+_IS_A_NAME = re.compile(rf"{TECHNICAL}|^Test|[_-]")
+_HOLDS_THE_SECRET = re.compile(r"(?i)(?:passw(?:or)?d|pass(?:phrase|code)|_pass|pwd?|secret|by)$")
 
 
 def values_in(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of each. One may be found twice."""
     for line in _ABOUT_A_PASSWORD.finditer(text) if "pass" in text.lower() else ():
         yield from (found.span() for found in _MADE_UP.finditer(text, *line.span()))
+    for sentence in _ABOUT_SIGNING_IN.finditer(text):
+        words = _MADE_UP.finditer(text, sentence.start(), sentence.end() + 40)
+        yield from (w.span() for w in words if w.start() < sentence.end() and not _IS_A_NAME.search(w[0]))
     for name in _NAME.finditer(text):
         between = _BETWEEN.match(text, name.end())
         found = _VALUE.match(text, between.end()) if between else None

@@ -2,11 +2,12 @@
 
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from factory.memory.redaction.labelled import values_in
 from factory.memory.redaction.pairs import PAIR_HINTS, paired_in
 from factory.memory.redaction.passwords import CLIENT_HINTS, passwords_in
+from factory.memory.redaction.unlabelled import unlabelled_in
 from factory.memory.redaction.vendors import keys_in
 from factory.transcript.repeats import once_per_text
 
@@ -42,7 +43,7 @@ _LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]+={0,2}")
 _PLACE_HINTS = ("://", "-u")
 _NAME_HINTS = (
     *("token", "secret", "pass", "pw", "psw", "credential", "key"),
-    *("bearer", "basic", "cookie", "auth", "identified"),
+    *("bearer", "basic", "cookie", "auth", "identified", "sign in", "logon", "log on"),
 )
 _ALL_HINTS = {*_PLACE_HINTS, *_NAME_HINTS, *CLIENT_HINTS, *PAIR_HINTS}
 # Each costs a pass over the text, and one that holds another finds no more lines.
@@ -96,6 +97,7 @@ class _Search:
         self.secrets: list[str] = []
         if any(hint in text for hint in _FORM_HINTS):
             text = _KNOWN_FORM.sub(REDACTED, text)
+        text = self._hide_spans(text, unlabelled_in(text))
         pieces, done = [], 0
         for start, end in _stretches(text):
             pieces += [text[done:start], self._hide_labelled(text[start:end])]
@@ -106,14 +108,17 @@ class _Search:
         self.redacted = _without_random_runs(text)
 
     def _hide_labelled(self, text: str) -> str:
-        text = self._hide_passwords(text)
+        text = self._hide_spans(text, (*passwords_in(text), *values_in(text), *paired_in(text)))
         if any(hint in text for hint in _PLACE_HINTS):
             text = _BY_PLACE.sub(lambda match: self._hide(match, match[1]), text)
         return _BY_NAME.sub(self._hide_named, text)
 
-    def _hide_passwords(self, text: str) -> str:
+    def _hide_spans(self, text: str, spans: Iterable[tuple[int, int]]) -> str:
         kept, done = [], 0
-        for start, end in sorted((*passwords_in(text), *values_in(text), *paired_in(text))):
+        for start, end in sorted(spans):
+            # A claim is redacted again before it is stored, and the mark is no secret.
+            if text[start:end] in REDACTED and REDACTED in text[max(0, start - 1) : end + 1]:
+                continue
             if start >= done:
                 self.secrets.append(text[start:end])
                 kept += [text[done:start], REDACTED]
