@@ -18,6 +18,7 @@ from factory.learner.passage import Extractor, Passage
 from factory.learner.recalled import Recalled
 from factory.learner.summary import Summary, summarise
 from factory.learner.uses import Uses
+from factory.learner.vetting import vetted
 from factory.memory.files import skills
 from factory.memory.lessons import Claim
 from factory.memory.store import compare, worth
@@ -60,8 +61,11 @@ def read(session: SessionId, history: History, entries: Sequence[Entry], extract
         at_line[episode.sources[0].message].episodes.append(episode)
     for raw in extractor.extract(passage):
         where = at_line.get(raw.sources[-1].message) if raw.sources and raw.text.strip() else None
-        if where and _is_evidence(raw, where.entry, own, recalled):
-            claim = _tidied(raw)
+        if (
+            where
+            and _is_evidence(raw, where.entry, own, recalled)
+            and (claim := vetted(_tidied(raw), where.entry, own))
+        ):
             (where.prompted if claim.kind == "skill" and recalled.taught(claim) else where.claims).append(claim)
     summary = summarise(own, [claim for each in found for claim in each.claims])
     return Reading(own, summary, found, (*history.actions, *own.actions))

@@ -65,6 +65,8 @@ class Claim:
     value: str = ""
     # Counts only once it has been seen a second time.
     tentative: bool = False
+    # Stays tentative however often it is seen, until the person accepts it.
+    needs_review: bool = False
 
 
 @dataclass(frozen=True)

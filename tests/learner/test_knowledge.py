@@ -202,7 +202,7 @@ def test_keys_and_tokens_never_reach_the_disk(memory, talk):
         ran(f"export API_KEY={key}"),
         ran("make deploy"),
     )
-    assert memory.skill_count() == 1
+    assert [skill.status for skill in memory.items(["skill"])] == ["tentative"]
     assert not any(secret.lower().encode() in everything_stored(memory) for secret in (key, token))
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from factory.learner.actions import Step
+from factory.learner.extract.risks import is_risky
 from factory.transcript.commands import parts_of
 
 # A process, an issue or a run by its number, or a commit by its hash. A port, a mode and a version are none.
@@ -38,7 +39,8 @@ def lasting_error(error: str) -> str:
 def is_harmless(step: Step) -> bool:
     """Whether it destroys nothing, so that it can be run as a precaution."""
     is_git = step.pipeline.main.git and not step.pipeline.main.runs_git("fetch", "pull", "submodule", "lfs", "config")
-    return not is_git and _DESTROYING.isdisjoint(word for part in step.pipeline.parts for word in part.words)
+    words = (word for part in step.pipeline.parts for word in part.words)
+    return not is_git and _DESTROYING.isdisjoint(words) and not is_risky(step.command)
 
 
 def finder_of(step: Step, looks: Sequence[Step]) -> Step | None:
@@ -53,6 +55,7 @@ def evades_a_guard(command: str) -> bool:
     """Whether a command turns a check off or overrides it. That it then passes shows nothing."""
     forces = any(
         (part.typed[0] == "sudo" and not part.installs and not {"systemctl", "service"} & set(part.words))
+        or (part.commits and any(re.fullmatch(r"-[asq]*n[a-z]*", word) for word in part.git))
         or (
             part.runs_git("push", "branch", "add", "tag", "checkout", "switch", "worktree")
             and any(re.fullmatch(r"-[fD]|--force.*|\+\S+", word) for word in part.git)

@@ -19,7 +19,7 @@ _WHEN = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"\b(?:if|when|whenever) (?P<trouble>.{8,200}?),? (?:then |just "
-        r"|you (?:need|have) to )*run `(?P<remedy>[^`]+)`",
+        r"|you (?:need|have) to |you (?:can|should|must) )*run `(?P<remedy>[^`]+)`",
         r"\brun `(?P<remedy>[^`]+)` (?:if|when|whenever) (?P<trouble>.{8,200})",
         r"(?:^|: )(?P<trouble>[^:]{8,200}?) (?:until|unless|without) (?:you )?[^`,]{0,40}`(?P<remedy>[^`]+)`",
         r"^(?P<trouble>.{8,200}?)[,;.:]? (?:the (?:fix|cure|remedy) is(?: to run)?|fix it with) `(?P<remedy>[^`]+)`",
@@ -28,6 +28,8 @@ _WHEN = [
 _FAILING = re.compile(
     r"(?i)\b(?:fail|error|complain|refus|reject|crash|hang|break|stale|missing|says|see\b|get\b|not\b)|n't\b"
 )
+# "If it breaks, they can run ..." describes a product, and tells the reader nothing to do.
+_OF_OTHERS = re.compile(r"(?i)\b(?<!\bwe )(?:can|could|may|might|will|would|should|must|to)$")
 _THIS_WORK = re.compile(r"(?i)\b(?:this|that|these|my|now|today)\b")
 
 
@@ -59,4 +61,5 @@ def _told_in(sentence: str) -> Iterator[tuple[str, str]]:
     told = next(filter(None, (pattern.search(sentence) for pattern in _WHEN)), None)
     if told and _FAILING.search(told["trouble"]) and not re.search(r"(?i)(?:n't|not|never) run `", sentence):
         trouble = told["trouble"].strip(" .")
-        yield f"Use when {trouble[0].lower()}{trouble[1:]}", told["remedy"]
+        if not _OF_OTHERS.search(trouble):
+            yield f"Use when {trouble[0].lower()}{trouble[1:]}", told["remedy"]

@@ -71,6 +71,9 @@ def _apply_skill(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
         return tx.confirm(current, claim.sources)
     if claim.tentative:
         waiting = next((k for k in history if k.status == "tentative" and _has_steps_of(claim, k)), None)
+        if waiting and claim.needs_review:
+            tx.cite(waiting, claim.sources)
+            return None
         if current or not waiting:
             return None if current else tx.add(claim, owner, key)
         claim = replace(claim, tentative=False)
@@ -133,6 +136,11 @@ def _apply_rule(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     meaning = meaning_of(claim.text)
     scope = digest(owner, claim.person.casefold())[:8]
     key = digest("rule", scope, claim.text.casefold())
+    if claim.needs_review:
+        # It is filed under no topic, so that no other rule is taken for its second witness.
+        if held := next((known for known in tx.with_key(key) if known.status in ("active", "tentative")), None):
+            tx.cite(held, claim.sources)
+        return held or tx.add(claim, owner, key)
     related = [*tx.with_key(key), *(k for t in meaning.topics for k in tx.about(f"{scope} {t}"))]
     live = list({k.n: k for k in related if k.status in ("active", "tentative")}.values())
     same = next((k for k in live if k.key == key or meaning.agrees_with(meaning_of(k.text))), None)

@@ -19,7 +19,7 @@ def as_reviewed(verdicts: Sequence["Verdict"], claim: Claim, owner: str) -> Clai
         if is_about(verdict, claim, owner):
             is_rejected = verdict.verdict == "rejected"
             text, steps = verdict.new_text or claim.text, verdict.new_steps or claim.steps
-            claim = replace(claim, text=text, steps=steps, tentative=False)
+            claim = replace(claim, text=text, steps=steps, tentative=False, needs_review=False)
     return None if is_rejected else claim
 
 
