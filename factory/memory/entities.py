@@ -12,7 +12,7 @@ from typing import Literal
 from factory.memory import wording
 from factory.memory.files import skills
 from factory.transcript.formats.contents import without_worktree
-from factory.transcript.pipelines import SCRATCH, pipelines_of
+from factory.transcript.pipelines import SCRATCH, pipelines_of, relative_to
 from factory.transcript.repeats import once_per_text
 
 EntityKind = Literal["command", "file", "error", "symbol"]
@@ -49,8 +49,10 @@ class Entity:
         return all(ours == theirs for ours, theirs in zip(self.parts, other.parts, strict=False))
 
 
-def entities_of(text: str, steps: Sequence[str] = ()) -> tuple[Entity, ...]:
-    return tuple(dict.fromkeys(entity for piece in (text, *steps) for entity in _entities_in(piece)))
+def entities_of(text: str, steps: Sequence[str] = (), project: str = "") -> tuple[Entity, ...]:
+    """A temporary file is no node, unless the project itself lies among them."""
+    found = dict.fromkeys(entity for piece in (text, *steps) for entity in _entities_in(piece))
+    return tuple(e for e in found if e.kind != "file" or not SCRATCH.match(relative_to(project, e.name)))
 
 
 @once_per_text
@@ -76,7 +78,7 @@ def _files(text: str) -> Iterator[Entity]:
         is_file = ("." in path or path.endswith("file")) and (_IN_A_FOLDER if "/" in path else _BY_ITSELF).fullmatch(
             path
         )
-        if is_file and not SCRATCH.match(path):
+        if is_file:
             path = re.sub(r"^(?:\.\.?/)+", "", without_worktree(path))
             yield Entity("file", tuple(filter(None, reversed(path.split("/")))), path)
 

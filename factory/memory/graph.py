@@ -69,7 +69,7 @@ def ends_of(graph: Graph, start: str, relation: str) -> list[str]:
 
 def _entities_of(item: Item) -> Sequence[Entity]:
     """A summary only repeats its session's episodes."""
-    return () if item.kind == "summary" else entities_of(item.text, item.steps)
+    return () if item.kind == "summary" else entities_of(item.text, item.steps, item.project)
 
 
 def _relation(item: Item, kind: str) -> str:

@@ -83,6 +83,14 @@ def key_of(command: str) -> tuple[str, ...]:
     return running[-1].key if running else ()
 
 
+def relative_to(project: str, text: str) -> str:
+    """A text with the project's folder as `.`, so that a project under `/tmp` is not taken for scratch."""
+    if not SCRATCH.match(project) or not SCRATCH.sub("", project).strip("/"):
+        return text
+    # macOS shows the same folder with and without `/private`.
+    return re.sub(rf"(?:/private)?{re.escape(project.removeprefix('/private'))}(?![\w.-])", ".", text)
+
+
 def _is_log(path: str) -> bool:
     return path.endswith((".log", ".out")) or bool(SCRATCH.match(path))
 

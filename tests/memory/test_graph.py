@@ -155,3 +155,21 @@ def test_the_commands_show_a_skills_history_the_patterns_and_the_nodes(memory, t
     run("lineage", "nothing.py", code=2)
     run("graph", "--out", str(tmp_path / "g.graphml"))
     assert {"error", "file"} <= {kind for _, kind in networkx.read_graphml(tmp_path / "g.graphml").nodes(data="kind")}
+
+
+def test_a_project_in_a_temporary_folder_has_files_but_its_scratch_does_not(memory, work):
+    work("/tmp/a/shop", "Fix the total.", "/tmp/a/shop/src/cart.ts")
+    work("/tmp/a/shop", "Try it out.", "/tmp/a/shop-copy/probe.ts")
+    assert [item.text for item in lineage(memory.items(), "cart.ts")] == ["Edited /tmp/a/shop/src/cart.ts"]
+    with pytest.raises(BadInput):
+        lineage(memory.items(), "probe.ts")
+
+
+@pytest.mark.parametrize(("folder", "skills"), [("/tmp/a/shop", 1), ("/tmp/a/copy", 0)])
+def test_a_recovery_counts_in_a_temporary_folder_only_if_that_is_the_project(memory, tmp_path, folder, skills):
+    runs = [("make", "error: no schema", True), ("make gen", "", False), ("make", "ok", False)]
+    lines = [claude("user", "Build it.", "u", cwd="/tmp/a/shop")]
+    for n, (command, output, failed) in enumerate(runs):
+        lines += claude_call(f"c{n}", "Bash", output, failed, command=f"cd {folder} && {command}")
+    sessions.learn_from(memory, jsonl(tmp_path / "s.jsonl", lines))
+    assert memory.skill_count() == skills

@@ -11,7 +11,8 @@ from factory.learner.passage import Passage
 from factory.memory.files.skills import step_for, trigger_after, trigger_for
 from factory.memory.lessons import Claim
 from factory.memory.words import terms
-from factory.transcript.pipelines import SCRATCH
+from factory.transcript.commands import command_of
+from factory.transcript.pipelines import SCRATCH, pipelines_of, relative_to
 
 MAX_STEPS = 3
 MAX_COMMAND = 240
@@ -62,8 +63,15 @@ def recoveries(passage: Passage) -> Iterator[Claim]:
             if step.finished and step.effect == "edit":
                 for trouble in troubles.values():
                     trouble.edited = True
-            elif step.finished and not step.pipeline.is_elsewhere:
+            elif step.finished and not _is_elsewhere(step, passage.origin.project):
                 yield from _follow(passage, troubles, step, position)
+
+
+def _is_elsewhere(step: Step, project: str) -> bool:
+    """Whether it ran in a scratch folder. The project's own is none, wherever it lies."""
+    if not step.pipeline.is_elsewhere:
+        return False
+    return any(pipeline.is_elsewhere for pipeline in pipelines_of(relative_to(project, command_of(step.call))))
 
 
 def _heard_before_calls(passage: Passage) -> dict[int, str]:
@@ -158,7 +166,10 @@ def _skill(passage: Passage, trouble: _Trouble, remedies: Sequence[Step], rerun:
     done = [step for remedy in remedies for step in (finder_of(remedy, trouble.looks), remedy) if step]
     command, steps = lasting(failure), list(dict.fromkeys(map(lasting, done)))
     quotable = all(
-        len(c) <= MAX_COMMAND and not re.search("[`\n]", c) and not SCRATCH.search(c) for c in (command, *steps)
+        len(c) <= MAX_COMMAND
+        and not re.search("[`\n]", c)
+        and not SCRATCH.search(relative_to(passage.origin.project, c))
+        for c in (command, *steps)
     )
     evades = evades_a_guard(rerun.command) and not evades_a_guard(command)
     if not gone or len(steps) > MAX_STEPS or not quotable or evades:

@@ -125,8 +125,13 @@ class Walk:
 
     def _mentions(self, items: list[int], holding: str = "") -> list[_Mention]:
         """`holding` spares the parsing of items that cannot name an entity."""
-        query = """SELECT n, text, json_extract(detail, '$.steps'), kind = 'episode' AND person = ''
+        query = """SELECT n, text, json_extract(detail, '$.steps'), kind = 'episode' AND person = '', session
             FROM json_each(?) AS wanted JOIN items ON n = wanted.value
             WHERE instr(text || detail, ?) ORDER BY wanted.key"""
         rows = self._db.execute(query, (json.dumps(items), holding))
-        return [_Mention(n, entities_of(text, json.loads(steps or "[]")), bool(call)) for n, text, steps, call in rows]
+        return [
+            _Mention(
+                n, entities_of(text, json.loads(steps or "[]"), projects.of_session(self._db, session)), bool(call)
+            )
+            for n, text, steps, call, session in rows
+        ]
