@@ -12,6 +12,7 @@ from factory.memory.files import pending
 from factory.memory.files.folder import Folder, require_folder
 from factory.memory.lessons import Diff, Hit, Item, Lesson, Source
 from factory.memory.store import compare, database, forgetting, listing
+from factory.memory.store.traces import Traces
 from factory.memory.store.transaction import Transaction
 from factory.memory.teaching import claims_in
 
@@ -85,16 +86,17 @@ class Memory:
                     tx.end(skill, "retired", "the agent that followed it retired it", source)
         return tx.diff
 
-    def forget(self, id_or_name: str) -> None:
-        """Removes an item, or every skill of that name, for good."""
-        self.item(id_or_name)  # Refuses a name that is not there.
+    def forget(self, id_or_name: str) -> Traces:
+        """Removes an item, or every skill of that name, for good. Returns what its copies can be recognised by."""
+        item = self.item(id_or_name)
         files = listing.files_named(self.folder, id_or_name)
         with self.writing() as tx:
-            for known in listing.rows_named(tx, id_or_name):
-                forgetting.forget(tx, known)
+            found = [forgetting.forget(tx, known) for known in listing.rows_named(tx, id_or_name)]
             for file in files:
                 pending.queue(tx, file, None)
         forgetting.purge(self.db)
+        wordings = (words for traces in found for words in traces.wordings) if found else [item.text]
+        return Traces(tuple(filter(None, wordings)), tuple(command for traces in found for command in traces.commands))
 
     def embed(self, model: str | None = None) -> int:
         """Keeps vectors from now on, and says how many items were given one."""

@@ -94,7 +94,7 @@ def _learn_again(tx: Transaction, known: ItemRow, claim: Claim) -> ItemRow:
     if known.status == "tentative":
         forgetting.erase(tx, known)
     elif known.status == "active":
-        tx.end(known, "superseded", "edited in review", claim.sources[-1])
+        tx.end(known, "superseded", forgetting.EDITED, claim.sources[-1])
     # The same words from the same place have the same id, so an ended item of this wording has to make way.
     for twin in tx.find("id = ? AND status != 'active'", tx.id_for(claim, known.owner)):
         forgetting.erase(tx, twin)

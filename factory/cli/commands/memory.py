@@ -15,7 +15,8 @@ from factory.learner.service.queue import Queue
 from factory.learner.service.worker import retry_failed
 from factory.memory import health
 from factory.memory.graph import graph_of
-from factory.memory.lessons import Item, Kind
+from factory.memory.leftovers import leftovers
+from factory.memory.lessons import LESSON_KINDS, Item, Kind
 from factory.memory.lineage import lineage
 from factory.memory.memory import Memory
 from factory.memory.recurring import recurrences
@@ -138,8 +139,21 @@ def _describe(item: Item) -> str:
 
 
 def _forget(memory: Memory, args: argparse.Namespace) -> None:
-    memory.forget(args.item)
-    _print(args, {"forgotten": args.item}, f"Forgot {args.item}. It will not be learned again.")
+    item = memory.item(args.item)
+    left = leftovers(memory, memory.forget(args.item))
+    sessions = list(dict.fromkeys(source.session for source in item.sources))
+    places = {
+        "Other items still have its words; `memory forget` each that should go:": left.items,
+        "These files of the memory still have its words; edit or delete them:": left.files,
+        "Installed copies still have its words; run `memory install` again there, or edit them:": left.installed,
+        "Session files are never changed. It came from:": sessions,
+    }
+    lines = [f"Forgot {args.item}. It will not be learned again."]
+    for heading, names in places.items():
+        lines += [heading, *(f"  {name}" for name in names)] if names else []
+    if item.kind in LESSON_KINDS:
+        lines.append("A copy that you installed in any other folder stays until you run `memory install` there.")
+    _print(args, {"forgotten": args.item, "left": {**asdict(left), "sessions": sessions}}, "\n".join(lines))
 
 
 def _graph(memory: Memory, args: argparse.Namespace) -> None:
