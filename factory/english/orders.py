@@ -8,6 +8,7 @@ import re
 from typing import Literal, NamedTuple
 
 from factory.english import reach
+from factory.english.filler import without_filler
 
 Verdict = Literal["rule", "preference", "doubtful rule", "doubtful preference"]
 
@@ -106,12 +107,21 @@ _MEANS = re.compile(
     rf"(?i){_ADDRESSED}(?P<only>only )?use (?P<chosen>[^,;]+?)(?: (?:for|when|in) (?P<purpose>[^,;]+))?(?:[,;]|\W*$)"
 )
 _MANNER_NOUN = re.compile(r"(?i)\b(?:spelling|english|style|conventions?|commits|\w*case|quotes|units|indentation)\b")
+# What follows one of these is a case to think about, though its verbs look like orders.
+_SUPPOSING = re.compile(
+    r"(?i)\b(?:wonder(?:ing|ed)?|suppos(?:e|ing)(?! to)|imagine|hypothetically|what (?:happens )?if"
+    r"|(?:let's|^) ?say (?:i|we|you))\b"
+)
+# In "check that they don't flake, don't sleep and are fast", each "don't" has the first one's subject.
+_OPEN_DESCRIPTION = re.compile(r"(?i)\b(?:that|whether|sure) (?:they|the(?: \w+){1,2}) do(?: not|n'?t) [^;:.]*, $")
+_ENDS_AS_A_DESCRIPTION = re.compile(r"(?i)[^,;:]*,? (?:and|but) (?:are|is|were|was|has|does)\b")
+_CONDITIONAL = re.compile(r"(?i)(?:^|[,;:] |\b(?:and|but|so|also) )if\b")
 _QUOTATION = re.compile(r"\"[^\"]{12,}\"|\u201c[^\u201d]{12,}\u201d")
 
 
 class Order(NamedTuple):
     verdict: Verdict
-    # The sentence, less any order for the task in hand with which it began.
+    # The sentence, less its filler and any order for the task in hand with which it began.
     text: str
 
 
@@ -130,13 +140,20 @@ def order_in(sentence: str) -> Order | None:
         if not has_a_subject and (verdict := _verdict(clause, _spelled_out(own[begin:start]) + opener)):
             if own.endswith("?") and not (verdict == "rule" and _is_request(opener, clause)):
                 return None
-            return Order(verdict, re.sub(r"^(?:and|but|so) ", "", sentence[begin:]) if begin else sentence)
+            if _SUPPOSING.search(own[:start]) or _continues_a_description(clause, own[:start]):
+                return None
+            return Order(verdict, without_filler(sentence[begin:]))
         # What comes first is left out if it is about the work in hand. A setting stays, as does what "them" points to.
         passed = _opened(own[start:end])[1]
         is_aside = reach.points(passed) or own[:end].endswith(" that ") or len(passed.split()) > 8
         if is_aside and not _SETTING.match(passed) and not reach.points(own[end:]):
             begin = end
     return None
+
+
+def _continues_a_description(clause: str, before: str) -> bool:
+    is_listed = bool(before) and clause.lower().startswith("do not ")
+    return is_listed and bool(_OPEN_DESCRIPTION.search(before) or _ENDS_AS_A_DESCRIPTION.match(clause))
 
 
 def _spelled_out(text: str) -> str:
@@ -240,7 +257,7 @@ def _ban(clause: str, before: str) -> Verdict | None:
         return None
     # What the speaker will do instead, or wants this once, is a reason of the moment.
     is_of_the_moment = verb == "running" or re.search(r"(?i)[,;] (?:i(?:'ll| will| only| just)|just|let me)\b", clause)
-    is_sure = reach.is_about_the_craft(main) and not is_of_the_moment and not re.match(r"(?i)if\b", before)
+    is_sure = reach.is_about_the_craft(main) and not is_of_the_moment and not _CONDITIONAL.search(before)
     return "rule" if is_sure else "doubtful rule"
 
 
@@ -298,7 +315,7 @@ def _means(clause: str, before: str) -> Verdict | None:
 def _duty(clause: str, before: str) -> Verdict | None:
     """What every thing of a kind must be. Said of one thing, it is a specification."""
     found = _DUTY.match(clause)
-    if not found or reach.points(_main(clause)) or reach.names_code(clause) or re.match(r"(?i)if\b", before):
+    if not found or reach.points(_main(clause)) or reach.names_code(clause) or _CONDITIONAL.search(before):
         return None
     subject = found["subject"].strip()
     if not found["always"] and (reach.may_be_for_now(clause) or re.fullmatch(r"\w+\W*", clause[found.end() :])):

@@ -65,6 +65,8 @@ class Claim:
     value: str = ""
     # Counts only once it has been seen a second time.
     tentative: bool = False
+    # Tentative, and in a model's words. Only the person puts it into use: a model that repeats itself is no witness.
+    needs_review: bool = False
 
 
 @dataclass(frozen=True)

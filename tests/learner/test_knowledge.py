@@ -36,12 +36,12 @@ def test_a_teammates_correction_becomes_a_rule_of_the_recipient_alone(memory, se
     [
         "From now on, run the linter first.",
         "Please never force-push to main.",
-        "ok, and always sign mail with your own name",
+        "always sign mail with your own name",
         "Don't commit generated files again.",
         "Before you start a task, pull from origin.",
         "We always squash commits.",
         "Don't use mocks in the tests.",
-        "no, use pnpm in this repo, not npm",
+        "use pnpm in this repo, not npm",
         "Make sure you run the linter before you commit.",
     ],
 )
@@ -74,8 +74,7 @@ def test_a_preference_is_kept_under_its_holder_and_changes_only_with_that_person
     talk(user("I prefer tabs for indentation.", "Ann"), user("I prefer spaces for indentation.", "Bo"))
     talk(user("Actually I prefer spaces over tabs.", "Ann"))
     assert rules(memory) == (
-        "- Preference of Ann: Actually I prefer spaces over tabs.\n"
-        "- Preference of Bo: I prefer spaces for indentation.\n"
+        "- Preference of Ann: I prefer spaces over tabs.\n- Preference of Bo: I prefer spaces for indentation.\n"
     )
 
 

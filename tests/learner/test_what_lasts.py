@@ -26,7 +26,7 @@ def active(memory):
         "stop adding emojis to commit messages",
         "avoid wildcard imports",
         "commit it to a topic branch, not main",
-        "btw we use ruff here, not black",
+        "we use ruff here, not black",
         "keep your answers short",
         "only commit when I ask",
         "don't mock the database",
@@ -180,3 +180,89 @@ def test_only_its_giver_takes_a_rule_back_and_agreeing_with_a_ban_lifts_nothing(
     session(mail("lead", "Never use yarn. Always keep the build green."), mail("kit", "Forget what I said about yarn."))
     session(mail("lead", "We no longer use yarn. The build is not green."), agent("We no longer keep the build green."))
     assert active(memory) == ["Never use yarn.", "Always keep the build green."]
+
+
+@pytest.mark.parametrize(
+    ("ban", "leave"),
+    [
+        ("Never release on Mondays.", "it's fine to release on Mondays now"),
+        ("Never amend commits.", "amending commits is fine now"),
+        ("Never use jQuery, it is too big.", "ok, jQuery is allowed now"),
+        ("Never force push to main.", "It's now OK to force push."),
+        ("use podman instead of docker", "I'm fine with docker these days"),
+        ("no debug logs!", "debug logs are okay again, we filter them"),
+    ],
+)
+def test_leave_to_do_a_thing_lifts_the_ban_on_it(memory, talk, ban, leave):
+    talk(user(ban), user("Always sign tags."))
+    assert len(active(memory)) == 2
+    talk(user(leave))
+    assert active(memory) == ["Always sign tags."]
+
+
+@pytest.mark.parametrize(
+    ("rule", "remark"),
+    [
+        ("Never skip tests.", "the tests are fine now"),
+        ("Always use jQuery.", "jQuery is allowed now"),
+        ("Never release on Mondays.", "it's ok to release now"),
+        ("Never force push.", "you can force push now"),
+        ("Never force push.", "it's ok to force push for now"),
+        ("Never force push.", "is it ok to force push now?"),
+        ("Never force push.", "it's not ok to force push now"),
+        ("Never force push.", "it's ok to force push now, but only on your own branch"),
+        ("Never force push without asking.", "it's ok to force push now"),
+    ],
+)
+def test_a_go_ahead_a_state_or_a_narrower_leave_lifts_nothing(memory, talk, rule, remark):
+    talk(user(rule))
+    talk(user(remark))
+    assert rule in active(memory)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "And I was wondering: if I tag a release, then don't push but wait.",
+        "Suppose I rebase, and never push the branch.",
+        "fix src/a.go:4:2: naming: avoid underscores in package names (revive)",
+        "src/a.ts(3,9): Unexpected any. Never use implicit types.",
+        "  12:5  warning  Never use default exports  import/no-default-export",
+        "check the new tests, that they don't sleep, don't mock libraries",
+        "look at whether the tests run, don't mock libraries and are fast",
+        "Fine, not great.",
+        "ok, let's go with v2.1.0.",
+        "let's go with version 12",
+        "let's abandon the current branch and start again",
+    ],
+)
+def test_a_supposition_pasted_output_a_piece_of_a_task_and_a_remark_give_nothing(memory, talk, sentence):
+    talk(user(sentence))
+    assert memory.items(KINDS) == []
+
+
+def test_a_ban_under_a_condition_waits_wherever_the_condition_stands(memory, talk):
+    talk(user("One more thing: if I tag a release, don't push branches."))
+    assert (active(memory), len(texts(memory, "rule", "tentative"))) == ([], 1)
+
+
+def test_tellings_of_one_limit_are_one_fact_and_another_limit_stands_beside_it(memory, talk):
+    for telling in ("`out/maps` is gitignored.", '`out/maps/` is gitignored as "Scratch".'):
+        talk(agent(telling))
+    talk(agent("`out/maps` is gitignored (it is rebuilt)."))
+    talk(agent("SQLite does not support `RIGHT JOIN`. SQLite does not support `GRANT`."))
+    assert sorted(item.standing for item in memory.items(["fact"]) if item.status == "active") == [1, 1, 3]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "rule"),
+    [
+        ("no, never push tags", "never push tags"),
+        ("oh and pls never edit the lockfile", "never edit the lockfile"),
+        ("OK, so always sign tags.", "Always sign tags."),
+        ("btw we use ruff here, not black", "we use ruff here, not black"),
+    ],
+)
+def test_a_rule_is_kept_without_its_filler(memory, talk, sentence, rule):
+    talk(user(sentence))
+    assert active(memory) == [rule]

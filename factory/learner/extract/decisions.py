@@ -21,6 +21,7 @@ _PROPOSAL = re.compile(
 )
 _OF_DESIGN = re.compile(r"(?i)(?:which|what|how|where|when|should)\b.*\?$")
 _OF_THE_NEXT_STEP = re.compile(r"(?i)\b(?:next|proceed|now|first|me to|like to do|should i|this|these|mean)\b")
+_IN_HAND = re.compile(r"(?i)(?:the|your|my) (?:current|first|second|last|latter|former|other|same)\b")
 _REASON = re.compile(r"(?i)\b(?:because|since|so that|due to|to avoid|as it|as the|the reason|otherwise)\b")
 REASON_CLAUSE = re.compile(rf"{_REASON.pattern}[^,;]*")
 
@@ -45,7 +46,11 @@ def decision_in(sentence: str, following: str, is_heard: bool) -> str | None:
         return sentence
     if _REASON.match(following) or (following.startswith("It ") and (proposal or _FORMAL.search(sentence))):
         return f"{sentence} {following}"
-    stands_alone = (
-        proposal and len(terms(proposal["what"])) > 1 and not reach.points(" ".join(proposal["what"].split()[:3]))
-    )
-    return sentence if stands_alone or _FORMAL.search(sentence) else None
+    return sentence if (proposal and _stands_alone(proposal["what"])) or _FORMAL.search(sentence) else None
+
+
+def _stands_alone(chosen: str) -> bool:
+    """Whether a choice with no reason says what it settles. A bare name or number only answers the last question."""
+    words = [word for word in chosen.split() if terms(word) and not re.search(r"\d", word)]
+    start = " ".join(chosen.split()[:3])
+    return len(words) > 1 and not reach.points(start) and not _IN_HAND.match(start)

@@ -51,6 +51,7 @@ _LIMIT = re.compile(
     |(?:is|are)\ (?:forbidden|deprecated|git-?ignored)
     |only\ (?:supports|accepts|works\ (?:on|with|in))|forbids|disallows|has\ a\ known\ (?:bug|issue|limitation))\b"""
 )
+_ASIDE = re.compile(r"(?i); | \(| [-\u2013\u2014] |,? (?:because|since|so|which)\b|(?<=ed) as |[.!]+$")
 # A custom of the project, or a demand of its checks, whatever code it names.
 _CUSTOM = re.compile(
     r"""(?ix)(?:(?:the|our)\ (?:[\w`-]+\ )?(?:linter|formatter|type\ checker|ci|pre-commit\ hook)\ (?:requires|wants
@@ -102,10 +103,18 @@ def refusals(passage: Passage) -> Iterator[Claim]:
 
 def with_parts(claim: Claim) -> Claim:
     """A fact with the subject, relation and value that its text states. Any other claim stays as it is."""
-    statement = statement_in(claim.text) if claim.kind == "fact" else None
+    statement = (_limit_in(claim.text) or statement_in(claim.text)) if claim.kind == "fact" else None
     if statement is None:
         return claim
     return replace(claim, subject=statement.subject, relation=statement.relation, value=statement.value)
+
+
+def _limit_in(sentence: str) -> Statement | None:
+    """A limit without the reason or aside that follows it, so that its tellings are one fact."""
+    plain = without_lead_in(sentence)
+    if not (limit := _LIMIT.match(plain)):
+        return None
+    return Statement(limit["subject"].strip(), "limit", _ASIDE.split(plain[limit.end("subject") :])[0])
 
 
 @once_per_text

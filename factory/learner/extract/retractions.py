@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from factory.english import reach
+from factory.english.permissions import permitted_by
 from factory.learner.passage import Passage, Utterance
 from factory.learner.sentences import prose
 from factory.memory.lessons import RETRACTS, TAKES_BACK, Claim
@@ -48,7 +49,7 @@ _DENIED = re.compile(rf"(?i){_OPENER}((?:the|our) [^,;:]+? )(?:does|do|is|are)(?
 def retractions(passage: Passage) -> Iterator[Claim]:
     for place, said in enumerate(passage.utterances):
         for sentence in prose(said.text) if said.entry.fresh and not said.is_a_plan else ():
-            topic = retracted_by(sentence) or _denied_by(sentence)
+            topic = retracted_by(sentence) or (said.heard and permitted_by(sentence)) or _denied_by(sentence)
             meant = None if topic else _meant(passage, place, sentence)
             if topic or meant:
                 sources = (*([passage.source(meant.entry)] if meant else []), passage.source(said.entry, sentence))
@@ -64,6 +65,11 @@ def retracted_by(sentence: str) -> str | None:
     if not found or plain.endswith("?") or reach.is_for_now(plain) or re.match(r"(?i)(?:if|when|make sure)\b", plain):
         return None
     return " ".join(found.groups())
+
+
+def takes_back_only(sentence: str) -> bool:
+    """Whether a sentence withdraws something. A denial may also imply a rule, as "the tests are not optional" does."""
+    return bool(retracted_by(sentence) or permitted_by(sentence) or _OWN_LAST.fullmatch(sentence))
 
 
 @once_per_text

@@ -54,7 +54,7 @@ _TO_DO = re.compile(r"(?i)(?:an? )?(?:new|more|another|some|fix|updates?|changes
 
 class Statement(NamedTuple):
     subject: str
-    # `needs`, `at`, `uses` or `is`.
+    # `needs`, `at`, `uses`, `is` or `limit`.
     relation: str
     value: str
 

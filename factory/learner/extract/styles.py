@@ -18,6 +18,7 @@ _I_CHANGED = re.compile(
 _THIS_NOT_THAT = re.compile(
     rf"(?i)(?:no, )?{_THING}(?: here| please)?(?:, not| instead of| rather than) {_THING}(?:,? please)?\W*"
 )
+_ASKS = re.compile(r"(?i)^no, |`|\b(?:please|instead of|rather than)\b")
 _ASKED_FOR = re.compile(r"(?i)(?:^(?:please )?use|\b(?:chang|convert|switch)\w* (?:it|them|those) to) (\w+)")
 _FENCED = re.compile(r"(?s)```(\w*)[^\n]*\n(.*?)```")
 # In Go and in a Makefile tabs are no choice, and a stack trace or a log is nobody's code.
@@ -36,12 +37,20 @@ def _swap(sentence: str) -> tuple[str, str] | None:
     if sentence.endswith("?"):
         return None
     changed, contrast = _I_CHANGED.search(sentence), _THIS_NOT_THAT.fullmatch(sentence)
+    if contrast and not _is_a_choice(sentence, contrast[1].lower(), contrast[2].lower()):
+        contrast = None
     pair = (changed[2], changed[1]) if changed else (contrast[1], contrast[2]) if contrast else ()
     if pair and all(terms(thing) and reach.is_generic(thing) and not thing.endswith("ed") for thing in pair):
         return pair[0].lower(), pair[1].lower()
     asked = _ASKED_FOR.search(sentence)
     rival = rival_of(asked[1].lower()) if asked else None
     return (asked[1].lower(), rival) if asked and rival else None
+
+
+def _is_a_choice(sentence: str, one: str, other: str) -> bool:
+    """Whether "X, not Y" asks for X. With no sign of that it is a remark, such as "close, not quite"."""
+    are_rivals = rival_of(one.split()[0]) == other.split()[0]
+    return are_rivals or reach.is_about_the_craft(f"{one} {other}") or bool(_ASKS.search(sentence))
 
 
 def _in_diff(text: str) -> Iterator[tuple[str, str, str]]:

@@ -17,6 +17,7 @@ from factory.transcript.text import digest
 
 # A number, a path, a quoted or a proper name: a value of which a subject has one at a time.
 _LITERAL = re.compile(r"\d|[`/]|\w\.\w|\b[A-Z]")
+_SHOWN_STYLE = re.compile(r"Prefers \S+(?: quotes| case)? over (?:no )?\S+(?: quotes| case)?\.")
 
 
 def apply(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
@@ -67,6 +68,9 @@ def _apply_skill(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     if current and tx.is_deleted(current):
         tx.save(replace(current, status="removed"))
         return None
+    if claim.needs_review:
+        is_known = current or any(k.status == "tentative" and _has_steps_of(claim, k) for k in history)
+        return None if is_known else tx.add(claim, owner, key)
     if current and _has_steps_of(claim, current) and not _is_first_proof(claim, current):
         return tx.confirm(current, claim.sources)
     if claim.tentative:
@@ -135,7 +139,10 @@ def _apply_rule(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     key = digest("rule", scope, claim.text.casefold())
     related = [*tx.with_key(key), *(k for t in meaning.topics for k in tx.about(f"{scope} {t}"))]
     live = list({k.n: k for k in related if k.status in ("active", "tentative")}.values())
-    same = next((k for k in live if k.key == key or meaning.agrees_with(meaning_of(k.text))), None)
+    alike = [k for k in live if k.key == key or meaning.agrees_with(meaning_of(k.text))]
+    if claim.needs_review and alike:
+        return None
+    same = next((k for k in alike if k.key == key or not _is_a_paraphrase(tx, k)), None)
     if same and same.status == "tentative" and claim.tentative and _is_resent(tx, claim, same):
         return same
     item = tx.confirm(same, claim.sources) if same else tx.add(claim, owner, key)
@@ -146,6 +153,13 @@ def _apply_rule(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
             if old.n != item.n and old.status == "active" and meaning.overturns(meaning_of(old.text)):
                 item = _succeed(tx, old, item, claim.sources[-1]) if _is_in_scope(tx, claim, old) else item
     return item
+
+
+def _is_a_paraphrase(tx: Transaction, known: ItemRow) -> bool:
+    """Whether a waiting rule is in words that nobody said. A witness to most of them does not vouch for the rest."""
+    if known.status != "tentative" or _SHOWN_STYLE.fullmatch(known.text):
+        return False
+    return not any(known.text.casefold() in source.quote.casefold() for source in sources_of(tx.db, known.n, 4))
 
 
 def _is_resent(tx: Transaction, claim: Claim, known: ItemRow) -> bool:
@@ -170,7 +184,7 @@ def _apply_fact(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
 
 
 def _replaces(claim: Claim, old: ItemRow) -> bool:
-    if claim.relation == "needs":
+    if claim.relation in ("needs", "limit"):
         return False
     literal = _LITERAL.search(claim.value) and _LITERAL.search(old.detail.value)
     announced = CHANGED.search(claim.text) or CHANGED.search(old.text)

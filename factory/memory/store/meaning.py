@@ -14,7 +14,7 @@ _RATHER_THAN = re.compile(r"\b(?:over|instead of|rather than)\b|(?:,|\band|\bbut
 _FILLER = frozenset(
     terms(
         """always never please must prefer want like use remember make sure now actually instead rather longer
-        going forward future avoid stop hate dislike dont ever really anymore"""
+        going forward future avoid stop hate dislike dont ever really anymore oh pls plz btw fyi yeah nope"""
     )
 )
 _OF_SAYING = frozenset(terms("rule preference instruction requirement convention need earlier"))

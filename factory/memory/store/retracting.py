@@ -2,6 +2,7 @@
 
 import re
 
+from factory.english.permissions import permitted_by
 from factory.memory.lessons import RETRACTS, TAKES_BACK, Claim
 from factory.memory.store import projects
 from factory.memory.store.meaning import content_of, meaning_of
@@ -12,6 +13,8 @@ _KINDS = "('rule', 'preference', 'fact', 'decision', 'correction', 'skill')"
 _LIVE = f"kind IN {_KINDS} AND status IN ('active', 'tentative') AND owner = ?"
 # So that a retraction costs the same in a memory of any size.
 _MAX_MATCHES = 500
+_AFTER_THE_BAN = re.compile(r"(?i)\b(?:because|since)\b|[,;] (?:it|they|always)\b")
+_MORE_THAN_ONE = re.compile(r"(?i)\b(?:and|n?or|without|unless|until|before)\b")
 _FOR_GOOD = re.compile(r"(?i)\b(?:longer|any ?more|stop|stopped|never ?mind)\b")
 
 
@@ -44,6 +47,8 @@ def _named(tx: Transaction, claim: Claim, owner: str) -> list[ItemRow]:
 
 
 def _is_about(claim: Claim, topic: frozenset[str], item: ItemRow) -> bool:
+    if permitted_by(claim.text) == claim.value:
+        return item.kind in ("rule", "preference") and _bans(item.text, topic)
     if item.kind == "skill":
         return len(topic) > 1 and topic <= set(terms(" ".join(item.detail.steps)))
     meaning = meaning_of(re.split(r"\b(?:because|since)\b", item.text)[0])
@@ -56,6 +61,15 @@ def _is_about(claim: Claim, topic: frozenset[str], item: ItemRow) -> bool:
     if not meaning_of(claim.text).negated or "rule" in terms(claim.text):
         return True
     return not meaning.negated and topic <= meaning.favoured and 3 * len(topic) >= len(meaning.favoured)
+
+
+def _bans(rule: str, topic: frozenset[str]) -> bool:
+    """Whether a rule bans this and little else. Leave to deploy does not lift "never deploy on Fridays"."""
+    ban = _AFTER_THE_BAN.split(rule)[0]
+    meaning = meaning_of(ban)
+    banned = meaning.favoured if meaning.negated or ban.lower().startswith("no ") else meaning.rejected
+    is_all = topic == banned
+    return is_all or (topic < banned and 3 * len(topic) >= 2 * len(banned) and not _MORE_THAN_ONE.search(ban))
 
 
 def _may_end(claim: Claim, item: ItemRow) -> bool:

@@ -18,8 +18,10 @@ def as_reviewed(verdicts: Sequence["Verdict"], claim: Claim, owner: str) -> Clai
     for verdict in verdicts:
         if is_about(verdict, claim, owner):
             is_rejected = verdict.verdict == "rejected"
-            text, steps = verdict.new_text or claim.text, verdict.new_steps or claim.steps
-            claim = replace(claim, text=text, steps=steps, tentative=False)
+            # The person saw the verdict's words, and not whatever a model has put beside them since.
+            seen = verdict.text if claim.needs_review else claim.text
+            text, steps = verdict.new_text or seen, verdict.new_steps or claim.steps
+            claim = replace(claim, text=text, steps=steps, tentative=False, needs_review=False)
     return None if is_rejected else claim
 
 
