@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from factory.learner.actions import Action, action_of
 from factory.learner.entries import Entry
@@ -87,3 +88,23 @@ class Extractor(Protocol):
     """Finds claims in a passage. Those whose last source is not in a fresh entry are dropped."""
 
     def extract(self, passage: Passage) -> list[Claim]: ...
+
+
+class Dropped(Enum):
+    """Why a claim was not kept. The values follow a count in a notice."""
+
+    MALFORMED = "malformed"
+    SHORT_QUOTE = "with too short a quote"
+    NO_SUCH_QUOTE = "with a quote that is not in the transcript"
+    NOT_TOLD = "not said to the agent"
+    NOT_RUN = "with a command that was not run with success"
+    EVADES = "turning a guard off"
+    ECHO = "repeating recalled memory"
+    RETRACTION = "making a rule of a retraction"
+
+
+@runtime_checkable
+class Sifter(Protocol):
+    """An extractor that drops some claims itself, and says why."""
+
+    def sift(self, passage: Passage) -> list[Claim | Dropped]: ...

@@ -12,15 +12,18 @@ from factory.learner.actions import Action
 from factory.learner.detours import detour_tokens
 from factory.learner.entries import Entry
 from factory.learner.episodes import episodes
+from factory.learner.extract.instructions import instruction_in
 from factory.learner.extract.lasting_steps import evades_a_guard
+from factory.learner.extract.retractions import retractions, takes_back_only
 from factory.learner.history import History
-from factory.learner.passage import Extractor, Passage
+from factory.learner.passage import Dropped, Extractor, Passage, Sifter
 from factory.learner.recalled import Recalled
 from factory.learner.summary import Summary, summarise
 from factory.learner.uses import Uses
 from factory.memory.files import skills
 from factory.memory.lessons import Claim
 from factory.memory.store import compare, worth
+from factory.memory.store.meaning import content_of
 from factory.memory.store.transaction import ItemRow, Transaction
 from factory.memory.teaching import tidy
 from factory.transcript.formats.contents import SessionId
@@ -47,6 +50,7 @@ class Reading:
     found: Sequence[Found]
     # The passage's own, after as many of the session's earlier ones as a use is followed for.
     actions: Sequence[Action]
+    dropped: Sequence[Dropped] = ()
 
 
 def read(session: SessionId, history: History, entries: Sequence[Entry], extractor: Extractor) -> Reading:
@@ -58,13 +62,21 @@ def read(session: SessionId, history: History, entries: Sequence[Entry], extract
     at_line = {n: each for each in found for n in (each.entry.message.number, *each.entry.output_lines.values())}
     for episode in episodes(own, recalled):
         at_line[episode.sources[0].message].episodes.append(episode)
-    for raw in extractor.extract(passage):
-        where = at_line.get(raw.sources[-1].message) if raw.sources and raw.text.strip() else None
-        if where and _is_evidence(raw, where.entry, own, recalled):
+    # Retractions are read here, so that they hold whichever extractor is used.
+    taken_back = list(retractions(passage))
+    proposed = extractor.sift(passage) if isinstance(extractor, Sifter) else extractor.extract(passage)
+    dropped = [raw for raw in proposed if isinstance(raw, Dropped)]
+    for raw in (*taken_back, *(raw for raw in proposed if not isinstance(raw, Dropped))):
+        if not (raw.sources and raw.text.strip()):
+            dropped.append(Dropped.MALFORMED)
+        elif where := at_line.get(raw.sources[-1].message):
+            if fault := _fault_of(raw, where.entry, own, recalled, taken_back):
+                dropped.append(fault)
+                continue
             claim = _tidied(raw)
             (where.prompted if claim.kind == "skill" and recalled.taught(claim) else where.claims).append(claim)
     summary = summarise(own, [claim for each in found for claim in each.claims])
-    return Reading(own, summary, found, (*history.actions, *own.actions))
+    return Reading(own, summary, found, (*history.actions, *own.actions), dropped)
 
 
 def write(tx: Transaction, reading: Reading) -> None:
@@ -101,15 +113,30 @@ def apply_claim(tx: Transaction, claim: Claim, owner: str) -> ItemRow | None:
     return item
 
 
-def _is_evidence(claim: Claim, entry: Entry, passage: Passage, recalled: Recalled) -> bool:
-    """Whether a claim may be kept. The same conditions hold whichever extractor made it."""
-    if claim.kind in ("episode", "summary"):
-        return False
+def _fault_of(
+    claim: Claim, entry: Entry, passage: Passage, recalled: Recalled, taken_back: Sequence[Claim]
+) -> Dropped | None:
+    """Why a claim may not be kept. The same conditions hold whichever extractor made it."""
+    if claim.kind in ("episode", "summary") or (claim.kind == "skill" and not claim.steps):
+        return Dropped.MALFORMED
     if claim.kind == "skill":
-        return bool(claim.steps) and not any(map(evades_a_guard, skills.commands_in(claim.steps)))
+        return Dropped.EVADES if any(map(evades_a_guard, skills.commands_in(claim.steps))) else None
     if claim.kind in ("rule", "preference"):
-        return any(said.heard and said.entry is entry for said in passage.utterances)
-    return entry.message.role == "user" or not recalled.is_echo(claim.text, entry)
+        if not any(said.heard and said.entry is entry for said in passage.utterances):
+            return Dropped.NOT_TOLD
+        return Dropped.RETRACTION if any(_only_repeats(claim, retraction) for retraction in taken_back) else None
+    return Dropped.ECHO if entry.message.role != "user" and recalled.is_echo(claim.text, entry) else None
+
+
+def _only_repeats(rule: Claim, retraction: Claim) -> bool:
+    """Whether a rule rests on a sentence that takes something back and gives no new order."""
+    cited, said = rule.sources[-1], retraction.sources[-1]
+    quote = (cited.quote or rule.text).strip()
+    # In "forget what I said about yarn, use pnpm", the second half may be a rule.
+    subject = content_of(rule.text if rule.needs_review else quote)
+    is_of_the_topic = not retraction.value or not subject.isdisjoint(content_of(retraction.value))
+    is_quoted = cited.message == said.message and quote in said.quote and is_of_the_topic
+    return is_quoted and takes_back_only(said.quote) and not instruction_in(said.quote)
 
 
 def _tidied(claim: Claim) -> Claim:

@@ -21,6 +21,10 @@ _EXAMPLE_URL = "http://127.0.0.1:8080/v1"
 _BUILT_IN = ("simulated", "llama", "openai", "pi")
 
 
+class UnknownMind(BadInput):
+    """The text has the form of no mind."""
+
+
 @dataclass(frozen=True)
 class MindSpec:
     kind: Kind
@@ -74,7 +78,7 @@ def parse_spec(text: str) -> MindSpec:
     installed = entry_points_of("mind")
     if text in installed:
         return MindSpec("custom", text)
-    raise BadInput(f"{unknown('mind', head, [*_BUILT_IN, *installed])}\na mind is {FORMS}")
+    raise UnknownMind(f"{unknown('mind', head, [*_BUILT_IN, *installed])}\na mind is {FORMS}")
 
 
 def build_mind(

@@ -45,7 +45,7 @@ def learn(memory, tmp_path, capsys, monkeypatch):
 def test_only_claims_that_the_transcript_bears_out_are_kept(learn, memory, printed):
     Path("reply").write_text(printed)
     learn('cat "$HERE/reply"')
-    assert (texts(memory, "rule"), texts(memory, "fact")) == ([ASIDE], [])
+    assert (texts(memory, "rule", "tentative"), texts(memory, "fact")) == (["Keep commits small."], [])
     assert [skill.steps for skill in memory.items(["skill"])] == [(f"Run `{REINDEX}`.",)]
 
 
@@ -80,7 +80,7 @@ def test_a_failure_names_the_file_and_the_cause_and_can_be_retried(learn, memory
     error = learn(script, "--extractor-timeout", "2", code=1)
     assert "one.jsonl" in error and cause in error
     learn(f"echo '{CLAIMS}'")
-    assert texts(memory, "rule") == [ASIDE]
+    assert texts(memory, "rule", "tentative") == ["Keep commits small."]
 
 
 def test_a_command_that_keeps_failing_is_not_started_for_every_file(learn, tmp_path):
@@ -107,3 +107,13 @@ def test_what_cannot_be_run_is_refused_at_once(learn, spec, seconds, cause):
 def test_a_runs_settings_cannot_name_a_command(tmp_path, capsys):
     assert main(["run", "hub", "--set", "extractor=command:true", "--out", str(tmp_path / "run")]) == 2
     assert "not in a run's settings" in capsys.readouterr().err
+
+
+def test_sessions_seen_before_are_not_read_again_and_the_command_says_what_to_do(learn):
+    assert "seen before" not in learn("""echo '{"claims": []}'""")
+    assert "learn into a new --memory folder" in learn("exit 1")
+
+
+def test_an_unknown_extractor_is_called_one_and_the_forms_are_listed(learn):
+    error = learn("", code=2, spec="bogus")
+    assert "unknown extractor 'bogus'" in error and "plain, 'command:" in error

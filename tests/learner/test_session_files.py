@@ -227,3 +227,11 @@ def test_a_message_is_dated_by_its_own_offset_and_ordered_by_the_instant(memory,
     talk(user("The staging port is 8080."), at="2026-03-06T01:00:00Z")
     (fact,) = (item for item in memory.items(["fact"]) if item.status == "active")
     assert (fact.text, fact.valid_from[:10]) == ("The staging port is 9090.", "2026-03-05")
+
+
+def test_an_empty_file_is_named_as_skipped_and_learned_once_it_has_a_message(memory, tmp_path):
+    (path := tmp_path / "s.jsonl").touch()
+    report = learn_from(memory, path)
+    assert (report.sessions_seen, report.skipped, report.failed) == (0, 1, 0)
+    assert "s.jsonl: it holds no messages" in report.notices[0]
+    assert learn_from(memory, chat(path, [user(RULE)])).sessions_new == 1

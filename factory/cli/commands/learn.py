@@ -75,6 +75,11 @@ def main(args: argparse.Namespace) -> int:
             return _follow(memory, extractor, args)
         report = learn(memory, files, extractor, on_job=_show_progress)
     show(report, args.json)
+    if report.sessions_seen and args.extractor != PLAIN:
+        complain(
+            f"{counted(report.sessions_seen, 'session')} seen before: the extractor is given only new messages. To have"
+            " it read them all, learn into a new --memory folder; copy reviews.toml there first to keep your verdicts"
+        )
     if report.failed + report.skipped == len(files) and not any(map(is_extraction_error, report.errors)):
         return 2  # No file could be read.
     return 1 if report.failed else 0

@@ -3,24 +3,24 @@
 import shlex
 from pathlib import Path
 
-from factory.errors import BadInput
+from factory.errors import BadInput, unknown
 from factory.learner.extract import facts
 from factory.learner.extract.instructions import instructions
 from factory.learner.extract.recoveries import recoveries
-from factory.learner.extract.retractions import retractions
 from factory.learner.extract.tips import tips
 from factory.learner.passage import Extractor, Passage
 from factory.memory.lessons import Claim
 
 PLAIN = "plain"
 COMMAND = "command:"
+FORMS = "plain, 'command:PROGRAM ARGS', llama:FILE.gguf, openai:URL or FILE.py:Class"
 
 
 class PlainExtractor:
     """The extractor that goes by patterns, and needs no model."""
 
     def extract(self, passage: Passage) -> list[Claim]:
-        found = [*retractions(passage), *instructions(passage), *facts.statements(passage), *facts.refusals(passage)]
+        found = [*instructions(passage), *facts.statements(passage), *facts.refusals(passage)]
         return sorted([*found, *tips(passage), *recoveries(passage)], key=lambda claim: claim.sources[-1].message)
 
 
@@ -65,8 +65,12 @@ def build_extractor(spec: str, replies: Path, live: bool = True) -> Extractor:
             raise BadInput(f"{spec}: an extractor needs a method extract(passage), and a mind respond(...)")
     from factory.learner.extract.model import ModelExtractor
     from factory.learner.extract.replies import RecordedMind
-    from factory.minds.spec import parse_spec
+    from factory.minds.spec import UnknownMind, parse_spec
 
     # The model is opened only once a reply is needed, but a misspelt spec should stop the command now.
-    parse_spec(spec)
+    try:
+        parse_spec(spec)
+    except UnknownMind:
+        known = [PLAIN, "command", "llama", "openai", *entry_points_of("extractor"), *entry_points_of("mind")]
+        raise BadInput(f"{unknown('extractor', spec.partition(':')[0], known)}\nan extractor is {FORMS}") from None
     return ModelExtractor(RecordedMind(spec, replies, live))

@@ -1,6 +1,7 @@
 """Works through the queue. Each passage is learned in one transaction, together with the cursor's move."""
 
 import fcntl
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,7 +16,7 @@ from factory.learner.entries import Entry, cleaned
 from factory.learner.extract.extractors import PlainExtractor
 from factory.learner.extract.own_sessions import is_own
 from factory.learner.history import Histories, History
-from factory.learner.passage import Extractor
+from factory.learner.passage import Dropped, Extractor
 from factory.learner.sentences import prose
 from factory.learner.service.queue import Job, Queue
 from factory.learner.service.report import Report, extraction_error, new_request
@@ -25,6 +26,7 @@ from factory.memory.store.forgetting import erasures, without_forgotten
 from factory.transcript.formats import open_transcript
 from factory.transcript.formats.contents import StoredMessage, Transcript
 from factory.transcript.text import digest, one_line
+from factory.wording import counted
 
 LOCK_FILE = "learner.lock"
 PASSAGE_MESSAGES = 400
@@ -93,9 +95,11 @@ def _work(memory: Memory, extractor: Extractor | None, on_job: Callable[[Path], 
             memory.embed()
 
 
-def _learn_transcript(memory: Memory, job: Job, transcript: Transcript, extractor: Extractor) -> set[str]:
+def _learn_transcript(memory: Memory, job: Job, transcript: Transcript, extractor: Extractor) -> list[str]:
     """Learns what is new in it, and says what it could not understand."""
     notes = set()
+    dropped: Counter[Dropped] = Counter()
+    for_review = set()
     queue, session = Queue(memory.db), transcript.id
     drop_forgotten = without_forgotten(memory.db, session.agent)
     histories = _histories.setdefault(memory, Histories())
@@ -114,12 +118,14 @@ def _learn_transcript(memory: Memory, job: Job, transcript: Transcript, extracto
     last: list[Entry] = []
     for window in _windows(map(clean, transcript.messages)):
         if not last and is_own(entry.message for entry in window):
-            return {"an extractor's command made this session, so it is not learned"}
+            return ["an extractor's command made this session, so it is not learned"]
         history.extend(last)
         last = window
         if unseen := queue.unseen(entry.mark for entry in window):
             entries = [replace(entry, fresh=entry.mark in unseen) for entry in window]
             reading = stages.read(session, history, entries, extractor)
+            dropped.update(reading.dropped)
+            for_review |= {claim.text for found in reading.found for claim in found.claims if claim.needs_review}
             heard = (said.text for said in reading.passage.utterances if said.heard and said.entry.fresh)
             if isinstance(extractor, PlainExtractor) and is_mostly_foreign(s for text in heard for s in prose(text)):
                 notes.add("it is not in English: it can be recalled, but its instructions are not understood")
@@ -130,6 +136,23 @@ def _learn_transcript(memory: Memory, job: Job, transcript: Transcript, extracto
     if transcript.segment:
         history.extend(last)
         histories.keep((key, transcript.segment + 1), history)
+    elif not last and _is_empty(job.path, transcript):
+        raise NotASession(f"{job.path}: it holds no messages")
+    return sorted(notes) if isinstance(extractor, PlainExtractor) else _notes_on_claims(dropped, len(for_review))
+
+
+def _is_empty(file: Path, transcript: Transcript) -> bool:
+    """Whether a file that gave no message holds nothing else either. An inbox of idle signals is not worth a notice."""
+    is_a_document = file.suffix == ".json" and file.stat().st_size > 0
+    return not (is_a_document or transcript.notes() or transcript.unreadable())
+
+
+def _notes_on_claims(dropped: Counter[Dropped], for_review: int) -> list[str]:
+    """Counts only, since a notice is stored and `memory forget` would leave a claim's words in it."""
+    reasons = ", ".join(f"{dropped[reason]} {reason.value}" for reason in Dropped if dropped[reason])
+    notes = [f"dropped {counted(dropped.total(), 'claim')} of the extractor's: {reasons}"] if dropped else []
+    if for_review:
+        notes.append(f"{counted(for_review, 'lesson')} in the extractor's words; see `factory memory review`")
     return notes
 
 
