@@ -1,5 +1,6 @@
 """The errors that a user is meant to read."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher, get_close_matches
@@ -33,6 +34,11 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
     by_lower = {candidate.lower(): candidate for candidate in known}
     matches = get_close_matches(name.lower(), by_lower, n=1, cutoff=0)
     return by_lower[matches[0]] if matches else None
+
+
+def json_fault(error: json.JSONDecodeError) -> str:
+    """The parser's message with its column. Some of its messages end in "at", for the place to follow."""
+    return f"{error.msg.removesuffix(' at')} at column {error.colno}"
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

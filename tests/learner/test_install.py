@@ -241,8 +241,9 @@ def test_a_slow_extractor_goes_on_after_the_hook_has_returned(install, project):
 def test_the_hook_does_nothing_for_an_extractors_session_or_one_with_no_file(install, memory, project):
     install("--hook")
     assert end_claude_session(project, friday(project), **{VARIABLE: "1"}).returncode == 0
-    assert end_claude_session(project, project / "never-written.jsonl").returncode == 0
     assert texts(memory, "rule") == [] and not (memory.path / "hook.log").exists()
+    assert end_claude_session(project, project / "never-written.jsonl").returncode == 0
+    assert "never-written.jsonl: no such file" in (memory.path / "hook.log").read_text()
 
 
 def test_a_hook_that_fails_says_where_to_look(install, memory, project):

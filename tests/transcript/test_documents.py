@@ -117,6 +117,7 @@ def test_an_exported_run_has_its_tokens_and_teaches_what_the_run_does(tmp_path, 
     ("text", "error"),
     [
         ('{"schema_version": "ATIF-v1.7",\n"steps": [', r"t\.json:2: not valid JSON"),
+        ('{"schema_version": "ATIF-v1.7",\n"steps": ["cut', r"string starting at column 11$"),
         ('{"schema_version": "ATIF-v2.0", "steps": []}', "schema_version: 'ATIF-v2.0' is not known"),
         ('{"schema_version": "ATIF-v1.7", "steps": 3}', "steps: expected a list"),
     ],

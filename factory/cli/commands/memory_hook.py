@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from factory.cli.commands import learn, memory_install
-from factory.cli.terminal.output import complain, say
+from factory.cli.terminal.output import complain, inert, say
 from factory.errors import BadInput
 from factory.learner.extract.own_sessions import VARIABLE
 from factory.learner.service import worker
@@ -36,8 +36,24 @@ def main(memory: Memory, args: argparse.Namespace) -> int:
     if args.session:
         return _learn_and_install(memory, args)
     session = _session_named(sys.stdin.buffer.read())
-    # A session in which nothing was said leaves no file.
-    return _start(memory, args, session) if session.exists() else 0
+    if session.exists():
+        return _start(memory, args, session)
+    # No failure, since a session in which nothing was said leaves no file.
+    with _log_of(memory).open("a", encoding="utf-8", errors="backslashreplace") as log:
+        print(f"{_now()} {inert(str(session))}: no such file, so nothing was learned", file=log)
+    return 0
+
+
+def _now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+def _log_of(memory: Memory) -> Path:
+    """The log's path. A full log is first moved aside."""
+    log = memory.path / LOG
+    if log.exists() and log.stat().st_size > MAX_LOG_BYTES:
+        log.replace(log.with_suffix(".log.old"))
+    return log
 
 
 def _session_named(event: bytes) -> Path:
@@ -50,9 +66,7 @@ def _session_named(event: bytes) -> Path:
 def _start(memory: Memory, args: argparse.Namespace, session: Path) -> int:
     """The work has a process of its own, which outlives a harness that kills its hooks as it leaves."""
     words = hooks.command(memory_install.target_of(memory, args), learn.extractor_options(args))
-    log = memory.path / LOG
-    if log.exists() and log.stat().st_size > MAX_LOG_BYTES:
-        log.replace(log.with_suffix(".log.old"))
+    log = _log_of(memory)
     with log.open("ab") as output:
         process = subprocess.Popen(
             [*words, f"--session={session}"],
@@ -72,7 +86,7 @@ def _start(memory: Memory, args: argparse.Namespace, session: Path) -> int:
 
 def _learn_and_install(memory: Memory, args: argparse.Namespace) -> int:
     """Prints no lesson's words, since `memory forget` would leave them in the log."""
-    say(f"{datetime.now().astimezone().isoformat(timespec='seconds')} {args.session}")
+    say(f"{_now()} {args.session}")
     report = worker.learn(memory, session_files([args.session]), learn.extractor_for(args))
     for problem in (*report.errors, *report.notices):
         complain(problem)
@@ -81,4 +95,5 @@ def _learn_and_install(memory: Memory, args: argparse.Namespace) -> int:
         planned.carry_out()
     counts = f"{report.added} added, {report.updated} updated, {report.retired} retired"
     say(f"Items: {counts}. Files changed: {len(planned.changes)}.")
-    return 1 if report.failed else 0
+    # The harness said that this file is a session, so one that is skipped is a fault, unless it is merely empty.
+    return 1 if report.failed or (report.skipped and args.session.stat().st_size) else 0

@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from factory.errors import BadInput
+from factory.errors import BadInput, json_fault
 from factory.memory.install.changes import Change, rewrite, text_of
 from factory.memory.install.target import CLAUDE_CODE, PI, Target
 
@@ -73,7 +73,7 @@ def _parsed(file: Path, text: str) -> tuple[dict[str, Any], list[dict[str, Any]]
     try:
         settings = json.loads(text.removeprefix("\ufeff").rstrip() or "{}")
     except json.JSONDecodeError as error:
-        raise BadInput(f"{file}:{error.lineno}: not JSON: {error.msg}; nothing was changed") from None
+        raise BadInput(f"{file}:{error.lineno}: not JSON: {json_fault(error)}; nothing was changed") from None
     events = settings.get("hooks", {}) if isinstance(settings, dict) else None
     groups = events.get(_EVENT, []) if isinstance(events, dict) else None
     if not _are_tables(groups) or not all(_are_tables(group.get("hooks")) for group in groups or ()):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from factory.errors import BadInput
+from factory.errors import BadInput, json_fault
 from factory.transcript.formats.lines import Lines, Record
 from factory.wording import counted
 
@@ -21,7 +21,7 @@ def load(path: Path) -> object:
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror or error}") from None
     except json.JSONDecodeError as error:
-        raise BadInput(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
+        raise BadInput(f"{path}:{error.lineno}: not valid JSON: {json_fault(error)}") from None
     except (ValueError, RecursionError):
         raise BadInput(f"{path}: not valid JSON: it is nested too deeply, or holds too long a number") from None
 
