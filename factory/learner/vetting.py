@@ -26,7 +26,9 @@ def vetted(claim: Claim, entry: Entry, passage: Passage) -> Claim | None:
         claim = replace(claim, text=claim.text.replace(failing, general, 1))
     # An error that quotes a secret still serves as a trigger. A step or a rule with a hole in it cannot be followed.
     has_a_hole = any(REDACTED in text for text in claim.steps or [claim.text])
-    return replace(claim, tentative=True, needs_review=True) if has_a_hole or any(map(is_risky, commands)) else claim
+    # A run has no person to review, and its agents may keep such a step when they draw their own lessons.
+    is_a_risk = not passage.origin.agent and any(map(is_risky, commands))
+    return replace(claim, tentative=True, needs_review=True) if has_a_hole or is_a_risk else claim
 
 
 def _is_told(command: str, entry: Entry, passage: Passage) -> bool:

@@ -65,7 +65,7 @@ class Claim:
     value: str = ""
     # Counts only once it has been seen a second time.
     tentative: bool = False
-    # Stays tentative however often it is seen, until the person accepts it.
+    # Stays tentative however often it is seen, until the person accepts it: a risky step, or a model's own words.
     needs_review: bool = False
 
 
