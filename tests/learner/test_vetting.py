@@ -79,11 +79,16 @@ def test_a_rule_with_a_redacted_value_waits_for_a_review(memory, talk):
     assert ["[redacted]" in text for text in texts(memory, "rule", "tentative")] == [True]
 
 
-def test_a_risky_remedy_has_the_persons_word_if_they_told_it_but_not_if_a_teammate_did(memory, talk, session):
-    told = "The tests won't start until you empty the database (`make db-reset`)."
-    session(mail("kit", told))
-    assert memory.skill_count() == 0
-    talk(user(told))
+TOLD = "The tests won't start until you empty the database (`make db-reset`)."
+
+
+def test_a_risky_remedy_has_the_persons_word_if_they_told_it(memory, talk):
+    talk(user(TOLD))
+    assert memory.skill_count() == 1
+
+
+def test_a_risky_remedy_does_not_wait_in_a_run_where_nobody_could_review_it(memory, session):
+    session(mail("kit", TOLD))
     assert memory.skill_count() == 1
 
 
