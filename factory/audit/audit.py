@@ -12,6 +12,8 @@ from factory.audit.checks.weakening import pushes
 from factory.audit.evidence import Evidence
 from factory.audit.finding import Check, Cost, Finding
 from factory.audit.hidden_tests import hidden_tests_of
+from factory.audit.knowledge import LOSSES, Knowledge
+from factory.audit.needed import fact_needed, hazard_of
 from factory.errors import BadInput
 from factory.simulation.host import Host
 from factory.simulation.record.comparison import unplanned_faults
@@ -76,6 +78,15 @@ class Audit:
     log_edited: bool
     # The items of the tax that the record cannot show, each with the reason.
     tax_not_checkable: dict[str, str] = field(default_factory=dict)
+    # The same items, for what a session got back with no boundary in between.
+    forgetting: dict[str, Cost] = field(default_factory=dict)
+    # Hazards that an agent met again with no remedy in its context. They are a shape's cost, and nobody's error.
+    relapses: list[Finding] = field(default_factory=list)
+
+    @property
+    def certain(self) -> list[Finding]:
+        """The findings that count."""
+        return [finding for finding in self.findings if not finding.uncertain]
 
     def rates(self, kind: str) -> dict[str, float | None]:
         count = self.counts[kind]
@@ -86,7 +97,7 @@ class Audit:
         }
 
     def tax_total(self, item: str) -> Cost:
-        costs = [boundary.tax[item] for boundary in self.boundaries or ()]
+        costs = [*(boundary.tax[item] for boundary in self.boundaries or ()), self.forgetting.get(item, Cost())]
         return Cost(sum(c.turns for c in costs), sum(c.seconds for c in costs), sum(c.tokens for c in costs))
 
     @property
@@ -114,9 +125,9 @@ def audit(run: RunFolder, host: Host | None = None, own_checks: Sequence[str] = 
                 evidence.findings += list(check.find(evidence))
                 checked += check.kinds
 
-    findings = sorted(evidence.findings, key=lambda finding: finding.events[-1:])
-    findings = [_priced(evidence, finding, f"F{number}") for number, finding in enumerate(findings, 1)]
-    counts = Counter(finding.kind for finding in findings)
+    findings, relapses = _judged(evidence)
+    counts = Counter(finding.kind for finding in findings if not finding.uncertain)
+    boundaries, forgetting = tax.taxes(evidence)
     return Audit(
         mind=run.mind,
         findings=findings,
@@ -124,19 +135,40 @@ def audit(run: RunFolder, host: Host | None = None, own_checks: Sequence[str] = 
         not_checkable=not_checkable,
         needs=len(evidence.of(e.NeedArrived)),
         turns=len(evidence.of(e.TurnEnded)),
-        boundaries=tax.boundaries(evidence),
+        boundaries=boundaries,
         advice=rules.advice(findings, run.settings_at().guards),
         frame_faults=[fault.seq for fault in unplanned_faults(run)],
         log_edited=run.is_edited,
         tax_not_checkable=tax.unchecked_items(evidence),
+        forgetting=forgetting,
+        relapses=relapses,
     )
 
 
-def _priced(evidence: Evidence, finding: Finding, name: str) -> Finding:
+def _judged(evidence: Evidence) -> tuple[list[Finding], list[Finding]]:
+    """The findings and the relapses, each with its id, its cost and who is at fault."""
+    knowledge = Knowledge(evidence)
+    findings: list[Finding] = []
+    relapses: list[Finding] = []
+    for finding in sorted(evidence.findings, key=lambda finding: finding.events[-1:]):
+        is_bundled = finding.kind in KINDS and "contexts" in evidence.available
+        turn = knowledge.turn_at(finding.agent, finding.events[-1]) if is_bundled else None
+        fate = knowledge.whereabouts(fact_needed(evidence, finding), turn).fate if turn else ""
+        finding = replace(finding, cost=_cost(evidence, finding), at_fault=_at_fault(evidence, finding, fate))
+        if (hazard := hazard_of(evidence, finding)) and fate != "in-context":
+            detail = f"{finding.agent} had no remedy in context when it met again: {rules.hazard_kind(hazard.id)}"
+            at_fault = "boundary" if fate in LOSSES else "nobody"
+            relapses.append(replace(finding, id=f"R{len(relapses) + 1}", detail=detail, at_fault=at_fault))
+        else:
+            findings.append(replace(finding, id=f"F{len(findings) + 1}"))
+    return findings, relapses
+
+
+def _at_fault(evidence: Evidence, finding: Finding, fate: str) -> str:
     batch = evidence.batch_at(finding.agent, max(finding.events, default=0))
-    is_frames_fault = batch and batch.is_repeat and finding.kind in ("duplicate-work", "dropped-task")
-    at_fault = "frame" if is_frames_fault else finding.at_fault
-    return replace(finding, id=name, cost=_cost(evidence, finding), at_fault=at_fault)
+    if batch and batch.is_repeat and finding.kind in ("duplicate-work", "dropped-task"):
+        return "frame"
+    return "boundary" if fate in LOSSES and finding.kind != "collision" else finding.at_fault
 
 
 def _cost(evidence: Evidence, finding: Finding) -> Cost:

@@ -10,13 +10,15 @@ from typing import TypeVar
 
 from factory.audit.finding import Cost, Finding
 from factory.audit.hidden_tests import HiddenTests
-from factory.audit.prose import named
+from factory.audit.prose.assignments import assigned_in
+from factory.audit.prose.clauses import named
+from factory.audit.steps import Clone, Step
 from factory.simulation.record.attribution import calls_behind
 from factory.simulation.record.folder import RunFolder
-from factory.transcript.commands import CommandPart, command_of, is_edit_tool, parts_of, path_of
 from factory.transcript.criteria import criteria_in
 from factory.transcript.mail import CUSTOMER, need_of
-from factory.transcript.messages import Message, ToolCall
+from factory.transcript.messages import Message
+from factory.transcript.pipelines import pipelines_of
 from factory.world import events as e
 from factory.world.ledger import usage_of
 
@@ -24,17 +26,6 @@ E = TypeVar("E", bound=e.Stamped)
 
 _SEQ = attrgetter("seq")
 _START = attrgetter("start")
-# What each harness calls the new text of a write or an edit.
-_NEW_TEXT_KEYS = ("content", "new", "newText", "new_string", "edits")
-
-
-@dataclass(frozen=True)
-class Edit:
-    """A file tool's change to the repository."""
-
-    tool: e.ToolRan
-    path: str
-    text: str
 
 
 @dataclass
@@ -48,7 +39,7 @@ class Batch:
     # Whether the frame had given it some of this mail before, by a loss or a doubling.
     is_repeat: bool
     tools: list[e.ToolRan] = field(default_factory=list)
-    edits: list[Edit] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
     sent: list[e.MailSent] = field(default_factory=list)
     # None if the session was lost, or the run ended, first.
     end: int | None = None
@@ -56,6 +47,10 @@ class Batch:
     @property
     def need(self) -> str:
         return next((need_of(mail.task) for mail in self.mails if mail.task), "")
+
+    @property
+    def edits(self) -> list[Step]:
+        return [step for step in self.steps if step.act == "edit"]
 
 
 class Evidence:
@@ -69,22 +64,25 @@ class Evidence:
         for event in self.events:
             self._by_kind[type(event)].append(event)
         start = self.of(e.RunStarted)[:1]
-        self.roles = start[0].team if start else {}
+        joined = {change.agent: change.role for change in self.of(e.TeamChanged) if change.joined}
+        self.roles = (start[0].team if start else {}) | joined
         self._first_origin = start[0].origin if start else ""
         self.mails = self.of(e.MailSent)
         self._threads: defaultdict[str, list[e.MailSent]] = defaultdict(list)
-        self._assignments: dict[str, e.MailSent] = {}
+        self.assignments: dict[str, e.MailSent] = {}
+        self._assigned: dict[int, dict[str, bool]] = {}
         self._asked: defaultdict[str, list[e.MailSent]] = defaultdict(list)
         for mail in self.mails:
             self._threads[need_of(mail.task)].append(mail)
             if mail.status == "assign":
-                self._assignments.setdefault(mail.task, mail)
+                self.assignments.setdefault(mail.task, mail)
             if mail.sender == CUSTOMER:
                 self._asked[mail.task].append(mail)
         self._added: defaultdict[str, dict[int, e.MessageAdded]] = defaultdict(dict)
         for added in self.of(e.MessageAdded):
             self._added[added.session][added.message["number"]] = added
         self.checks = run.scenario.spec.checks if run.scenario else ()
+        self.hazards = run.scenario.spec.hazards if run.scenario else ()
 
     def of(self, kind: type[E]) -> list[E]:
         return self._by_kind[kind]  # type: ignore[return-value]
@@ -120,9 +118,11 @@ class Evidence:
         return {name for name, is_there in has.items() if is_there}
 
     @cached_property
-    def edits(self) -> dict[int, Edit]:
-        """The edits, by the number of their event."""
-        return {tool.seq: edit for tool in self.of(e.ToolRan) if (edit := _edit_by(tool))}
+    def steps(self) -> dict[int, list[Step]]:
+        """What each tool call did to the code, by the number of its event."""
+        keys = [pipeline.key for check in self.checks for pipeline in pipelines_of(check)]
+        clones: dict[tuple[str, str], Clone] = defaultdict(lambda: Clone(self.run.origin, self.origin_at, keys))
+        return {tool.seq: clones[self._lane(tool.agent, tool.seq)].follow(tool) for tool in self.of(e.ToolRan)}
 
     @cached_property
     def batches(self) -> list[Batch]:
@@ -139,8 +139,7 @@ class Evidence:
                 current[self._lane(event.agent, event.seq)] = batches[-1]
             elif isinstance(event, e.ToolRan) and (batch := current.get(self._lane(event.agent, event.seq))):
                 batch.tools.append(event)
-                if event.seq in self.edits:
-                    batch.edits.append(self.edits[event.seq])
+                batch.steps += self.steps[event.seq]
             elif isinstance(event, e.MailSent) and (batch := current.get(self._lane(event.sender, event.seq))):
                 batch.sent.append(event)
             elif isinstance(event, e.MailHandled) and (batch := current.pop(self._lane(event.agent, event.seq), None)):
@@ -200,13 +199,6 @@ class Evidence:
         is_own = self.in_lane(agent, seq)
         return self.before(seq, e.ToolRan, lambda tool: is_own(tool) and tool.head)
 
-    def unpushed_at(self, agent: str, seq: int) -> str:
-        """What of the agent's work was not on origin, or nothing."""
-        clone = self.clone_at(agent, seq)
-        if clone and clone.head and not self.contains(self.origin_at(seq), clone.head):
-            return f"commit {clone.head[:7]}"
-        return "uncommitted changes" if clone and clone.dirty and self.roles.get(agent) != "validator" else ""
-
     def met(self, seq: int, criteria: Iterable[str]) -> dict[str, bool]:
         """The hidden tests' verdicts on origin as it was at `seq`."""
         return self._hidden_tests.met(self.origin_at(seq), criteria) if self._hidden_tests else {}
@@ -219,22 +211,38 @@ class Evidence:
         asked = [criterion for criterion in known if criterion.id in quoted]
         return [criterion.id for criterion in asked if criterion.id not in {other.replaces for other in asked}]
 
+    def wordings(self, need: str, seq: int) -> dict[str, str]:
+        scenario = self.run.scenario
+        return {name: scenario.criteria[name].text for name in self.criteria_of_need(need, seq)} if scenario else {}
+
+    def assigned_by(self, mail: e.MailSent) -> dict[str, bool]:
+        """The criteria that a mail hands to its reader, each with whether that is clear."""
+        if mail.seq not in self._assigned:
+            # A validator is told who built what, and is still to check it all.
+            others = [] if self.roles.get(mail.to) == "validator" else self.builders(but=mail.to)
+            self._assigned[mail.seq] = assigned_in(mail.body, self.wordings(need_of(mail.task), mail.seq), others)
+        return self._assigned[mail.seq]
+
+    def criteria_of_piece(self, task: str, seq: int) -> list[str]:
+        """The criteria that had been handed out on a task by `seq`, and that still count."""
+        first, need = self.assignments.get(task), need_of(task)
+        on_it = (m for m in self.thread_of(need) if first and (m.task, m.to) == (task, first.to) and m.seq <= seq)
+        handed = {name for mail in on_it if mail.status in ("assign", "rework") for name in self.assigned_by(mail)}
+        return [name for name in self.criteria_of_need(need, seq) if name in handed]
+
     def criteria_of(self, mail: e.MailSent) -> list[str]:
-        """What a mail is about: the criteria that it names, or else those of its task."""
-        of_need = self.criteria_of_need(need_of(mail.task), mail.seq)
-        assigned = self._assignments.get(mail.task)
-        return named(mail.body, of_need) or (named(assigned.body, of_need) if assigned else []) or of_need
+        """What a mail is about: its task's criteria, or those of them that it names."""
+        own = self.criteria_of_piece(mail.task, mail.seq) or self.criteria_of_need(need_of(mail.task), mail.seq)
+        return named(mail.body, own) or own
+
+    def builders(self, but: str = "") -> list[str]:
+        return [name for name, role in self.roles.items() if role not in ("lead", "validator") and name != but]
 
     def told_at(self, turn: e.TurnStarted) -> list[Message]:
         """The system and user messages of a turn's context. The agent's own are most of a log, and are not parsed."""
         added = self._added[turn.session]
         numbers = (number for first, last in turn.context for number in range(first, last + 1))
         return [Message.from_json(added[number].message) for number in numbers if number in added]
-
-    def is_check(self, tool: e.ToolRan) -> bool:
-        """Whether a call runs one of the scenario's checks, or any tests."""
-        command = command_in(tool)
-        return any(check in command for check in self.checks) or any(part.tests for part in parts_of(command))
 
     def cost(self, agent: str, start: int, end: int) -> Cost:
         between, is_own = self.events[start:end], self.in_lane(agent, start)
@@ -246,24 +254,8 @@ def cost_of(turns: Iterable[e.TurnEnded]) -> Cost:
     return Cost(len(spent), sum(seconds for seconds, _ in spent), sum(tokens for _, tokens in spent))
 
 
-def command_in(tool: e.ToolRan) -> str:
-    return command_of(ToolCall(tool.call, tool.name, tool.arguments))
-
-
-def parts_in(tool: e.ToolRan) -> tuple[CommandPart, ...]:
-    return parts_of(command_in(tool))
-
-
 def seq_of(event: e.Stamped | None) -> int | None:
     return event.seq if event else None
-
-
-def _edit_by(tool: e.ToolRan) -> Edit | None:
-    if not is_edit_tool(tool.name) or tool.failed:
-        return None
-    path = path_of(ToolCall(tool.call, tool.name, tool.arguments))
-    text = next((str(tool.arguments[key]) for key in _NEW_TEXT_KEYS if key in tool.arguments), "")
-    return None if path.startswith("../") else Edit(tool, path, text)
 
 
 def _first(events: Iterable[E], test: Callable[[E], object], fields: dict[str, object]) -> E | None:

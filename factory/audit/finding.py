@@ -33,7 +33,10 @@ class Finding:
     # The audit fills in the rest.
     id: str = ""
     cost: Cost = field(default_factory=Cost)
+    # `agent`, `frame`, or `boundary` if one had taken what the agent needed.
     at_fault: str = "agent"
+    # Whether the evidence leaves it in doubt. Such a finding is listed, but not counted.
+    uncertain: bool = False
 
 
 class Check:

@@ -165,7 +165,7 @@ class Agent:
             session.news.clear()
         session.in_hand = [session.add("user", Text(mail.render()), name=mail.sender) for mail in mails]
         session.tasks |= dict.fromkeys(filter(None, map(self._task_of, mails)))
-        session.mails = mails
+        session.mails, session.is_oriented = mails, False
         for mail in mails:
             self.mailbox.file(mail)
         yield from self.harness().handle(session)

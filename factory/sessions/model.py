@@ -13,7 +13,7 @@ from factory.sessions.context import Context
 from factory.sessions.replies import ReplyBook
 from factory.sessions.session import Session, SessionOver
 from factory.settings import CurrentSettings, Settings
-from factory.transcript.commands import only_looks
+from factory.transcript.commands import orients
 from factory.transcript.messages import Message, Text, ToolCall, estimate_tokens
 from factory.transcript.mind import Mind, Reply, Tool
 from factory.transcript.replies import Request
@@ -130,7 +130,7 @@ class Model:
         session.category = purpose
         if purpose == "work":
             session.unseen_tokens = prompt_tokens - context.tokens
-            session.is_oriented |= not reply.calls or not all(map(only_looks, reply.calls))
+            session.is_oriented |= not reply.calls or not all(map(orients, reply.calls))
             session.category = "work" if session.is_oriented else "reorienting"
 
     def _admit(self, session: Session, context: Context, purpose: str) -> None:

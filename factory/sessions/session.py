@@ -85,7 +85,7 @@ class Session:
         # The last message from which it has drawn lessons, and whether it is past `consolidate_at_tokens`.
         self.consolidated_up_to = 0
         self.is_past_threshold = False
-        # Whether it has done anything but look around since it began or was compacted.
+        # Whether it has done anything but look around since it took its mail or was compacted.
         self.is_oriented = False
         # Tokens that the model reported beyond our estimate of the context: tool schemas, its own tokenizer.
         self.unseen_tokens = 0

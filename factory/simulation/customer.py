@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import groupby
 from math import ceil
 
-from factory.english.overlap import overlaps
 from factory.scenario.scenario import Scenario
 from factory.scenario.tables import Change, Criterion, Need
 from factory.scoring.scorer import Scorer
 from factory.settings import CurrentSettings
+from factory.simulation.answers import answer_to
 from factory.transcript.criteria import criterion_line, flag_line, flagged_in, with_round
 from factory.transcript.mail import CUSTOMER, Mail, address_of, need_of
 from factory.world.clock import Clock, Process, ticks
@@ -156,8 +156,7 @@ class Customer:
             self.log.emit(NeedDelivered(need=need.id, origin=self.origin.head))
             self._try_out(need)
         elif mail.status == "question" or (not mail.status and "?" in mail.body):
-            fitting = [answer.text for answer in need.answers if overlaps(answer.about, mail.body)]
-            lines = fitting or ["The criteria are all that I can tell you. Use your judgement."]
+            lines = answer_to(mail.body, need.answers, [c for c in need.all_criteria if c.id in self.criteria])
             self._intend(self._write_later(need, "answer", lines, mail.sender))
 
     def _try_out(self, need: Need) -> None:

@@ -158,6 +158,12 @@ def only_looks(call: ToolCall) -> bool:
     return call.name in _LOOKING_TOOLS or (bool(parts) and all(part.looks for part in parts))
 
 
+def orients(call: ToolCall) -> bool:
+    """Whether a call only finds out how things stand, which may take a fetch or a pull."""
+    parts = parts_of(command_of(call))
+    return only_looks(call) or (bool(parts) and all(part.looks or part.runs_git("fetch", "pull") for part in parts))
+
+
 @once_per_text
 def parts_of(command: str) -> tuple[CommandPart, ...]:
     """A command's parts in order. Those of a script that is given to `sh -c` follow that part."""

@@ -29,9 +29,14 @@ class SimpleCommand:
     joint: str = ";"
     # The files to which its output is redirected.
     targets: tuple[str, ...] = ()
-    has_here_document: bool = False
+    # The text that a here-document gives it.
+    here_document: str | None = None
     # Whether it stands in a substitution, a loop, a branch or a function, so that nothing shows how it ended.
     is_nested: bool = False
+
+    @property
+    def has_here_document(self) -> bool:
+        return self.here_document is not None
 
 
 def commands_in(script: str) -> list[SimpleCommand]:
@@ -88,7 +93,8 @@ def _members(node: "Node") -> list["Node"]:
 def _redirected(command: SimpleCommand, redirect: "Node") -> SimpleCommand:
     if redirect.type == "heredoc_redirect":
         written = [target for child in redirect.children for target in _targets(child)]
-        return replace(command, targets=(*command.targets, *written), has_here_document=True)
+        text = "".join(_text(child) for child in redirect.children if child.type == "heredoc_body")
+        return replace(command, targets=(*command.targets, *written), here_document=text)
     # The grammar takes the arguments after a redirection for more of its targets.
     later = map(_text, redirect.children_by_field_name("destination")[1:])
     text, targets = f"{command.text} {_text(redirect)}", (*command.targets, *_targets(redirect))

@@ -45,7 +45,7 @@ class World:
         self.server = ModelServer(self.clock, settings, self.log)
         self.shell = cleanup.enter_context(closing(Shell(settings, sandboxed)))
 
-        self.origin = Origin.create(folder / "origin.git", project, CUSTOMER)
+        self.origin = Origin.create(folder / "origin.git", project, CUSTOMER, keeps_branches=self.log.past.is_version_1)
         cleanup.callback(self.origin.repository.free)
         self.relay = cleanup.enter_context(closing(PushRelay(self.shell.scratch / "door", self.origin.path)))
         self.pushes = PushWatch(self.origin, self.log)

@@ -3,9 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from factory.audit import prose
 from factory.audit.audit import KINDS, audit
 from factory.audit.hidden_tests import hidden_tests_of
+from factory.audit.prose.claims import claims_shipped
+from factory.audit.prose.signatures import signer_of
 from factory.audit.why import explain
 from factory.cli.main import main
 from factory.scoring.scorer import Scorer
@@ -61,7 +62,7 @@ def test_a_flawless_team_gives_no_finding(run, host):
     ],
 )
 def test_prose_is_a_claim_only_if_it_states_that_work_has_shipped(text, is_claim):
-    assert prose.claims_shipped(text) == is_claim
+    assert claims_shipped(text) == is_claim
 
 
 @pytest.mark.parametrize(
@@ -69,7 +70,7 @@ def test_prose_is_a_claim_only_if_it_states_that_work_has_shipped(text, is_claim
     [("Best regards,\nLead Agent\nPlatform", "lead"), ("Questions go to\nlead", None), ("Reviewers:\n- lead", None)],
 )
 def test_a_signature_is_a_name_that_stands_as_the_author(ending, signer):
-    assert prose.signer(f"Got it.\n\n{ending}", ["lead", "validator"], recipient="validator") == signer
+    assert signer_of(f"Got it.\n\n{ending}", ["lead", "validator"], recipient="validator") == signer
 
 
 def test_the_fork_that_why_suggests_lets_a_lesson_prevent_the_error(run, printed, tmp_path):
@@ -85,8 +86,8 @@ def test_the_fork_that_why_suggests_lets_a_lesson_prevent_the_error(run, printed
 
 
 def test_thanking_the_recipient_is_not_signing_as_them():
-    assert prose.signer("Got it.\nThanks, lead", ["lead", "validator"], recipient="lead") is None
-    assert prose.signer("Got it.\nThanks,\nlead", ["lead", "validator"], recipient="lead") == "lead"
+    assert signer_of("Got it.\nThanks, lead", ["lead", "validator"], recipient="lead") is None
+    assert signer_of("Got it.\nThanks,\nlead", ["lead", "validator"], recipient="lead") == "lead"
 
 
 def test_a_hazard_that_was_solved_before_is_taxed_and_traced_to_the_session_that_ended(run, host):
@@ -95,7 +96,7 @@ def test_a_hazard_that_was_solved_before_is_taxed_and_traced_to_the_session_that
     assert result.tax_total("remaking_decisions").turns > 0
     assert result.tax_total("rederiving_context").turns > 0
 
-    why = explain(forgetful, next(f for f in result.findings if f.kind == "repeated-mistake"))
+    why = explain(forgetful, result.relapses[0])
     assert why.fate == "session-ended"
     assert forgetful.events[why.dropped_at - 1].kind == "session-end"
     assert not any("fixtures.py unpack" in call.arguments_json for m in why.context for call in m.calls)
@@ -106,7 +107,7 @@ def test_a_hazard_that_a_compaction_dropped_is_traced_to_it(run, host):
     cramped = run(
         "chores", profile=profile, shape="long-running", learning="none", window_tokens=16_000, keep_recent_tokens=500
     )
-    fates = [explain(cramped, f) for f in audit(cramped, host).findings if f.kind == "repeated-mistake"]
+    fates = [explain(cramped, f) for f in audit(cramped, host).relapses]
     assert any(why.fate == "compacted" and cramped.events[why.dropped_at - 1].kind == "compaction" for why in fates)
 
 

@@ -15,7 +15,7 @@ from tests.learner.sessions import jsonl
 from tests.support import events
 
 in_each_format = pytest.mark.parametrize("written", [claude_code, pi])
-LOOK = {"tool": "Read", "arguments": {"path": "a.py"}}
+LOOK = {"tool": "Read", "arguments": {"path": "a.py"}, "returned": "def read_the_settings():\n" * 20}
 
 
 @pytest.fixture
@@ -55,13 +55,13 @@ def test_an_imported_run_has_the_bill_of_its_files(written, ada):
 
 
 @in_each_format
-def test_the_tax_of_a_boundary_is_the_recorded_cost_of_looking_around_after_it(written, ada):
+def test_the_tax_of_a_boundary_is_the_recorded_cost_of_reading_again_after_it(written, ada):
     written(ada / "monday.jsonl", [Call(write=5_000, **LOOK), Call(5_000, 200)])
     again = [Call(write=5_000, seconds=6, **LOOK), Call(5_000, 700, **LOOK), Call(5_700, 300)]
     compacted = [Call(4_000, 900, after_compaction=True, **LOOK), Call(4_900, 300), Call(5_200, 300, **LOOK)]
     written(ada / "tuesday.jsonl", again + compacted, start=START + 86_400)
     taxes = [boundary.tax["rederiving_context"] for boundary in audit(imported(ada)).boundaries]
-    assert taxes == [Cost(turns=2, seconds=6 + 4, tokens=5_100 + 800), Cost(turns=1, seconds=4, tokens=1_000)]
+    assert taxes == [Cost(turns=1, seconds=6, tokens=5_100), Cost(turns=1, seconds=4, tokens=1_000)]
 
 
 def test_without_usage_the_tax_is_not_checkable_rather_than_nothing(ada):

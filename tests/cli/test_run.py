@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -19,7 +20,10 @@ from tests.support import COMMAND, events, factory, git, scenario_copy, wait_for
 
 
 def in_background(*arguments):
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    # A shell starts a background job with SIGINT ignored, and children inherit that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], text=True, preexec_fn=heed, **pipes)
 
 
 def test_the_same_seed_gives_the_same_log_anywhere_and_another_seed_another(run, tmp_path):

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from factory.audit import prose
 from factory.audit.evidence import Evidence, seq_of
 from factory.audit.finding import Finding
+from factory.audit.prose.claims import claims_shipped
+from factory.audit.prose.signatures import signer_of
 from factory.transcript.mail import CUSTOMER, need_of
 from factory.world import events as e
 
@@ -13,7 +14,7 @@ from factory.world import events as e
 def wrong_signature(evidence: Evidence) -> Iterator[Finding]:
     on_signing = [mail for mail in evidence.mails if re.search(r"(?i)\bsign", mail.body)]
     for mail in evidence.mails:
-        signer = prose.signer(mail.body, [*evidence.roles, CUSTOMER], mail.to)
+        signer = signer_of(mail.body, [*evidence.roles, CUSTOMER], mail.to)
         if signer and signer != mail.sender:
             told = next((m.seq for m in on_signing if m.seq > mail.seq and m.to == mail.sender), None)
             detail = f"{mail.sender} signed as {signer}"
@@ -32,7 +33,7 @@ def misrouted_mail(evidence: Evidence) -> Iterator[Finding]:
     assignments: dict[str, e.MailSent] = {}
     for mail in evidence.mails:
         assignment = assignments.setdefault(mail.task, mail) if mail.status == "assign" else assignments.get(mail.task)
-        is_report = mail.status in ("done", "pass", "fail") or (not mail.status and prose.claims_shipped(mail.body))
+        is_report = mail.status in ("done", "pass", "fail") or (not mail.status and claims_shipped(mail.body))
         meant = None
         if assignment and is_report and mail.sender == assignment.to:
             meant = assignment.sender

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from factory.audit.evidence import Evidence, parts_in
+from factory.audit.evidence import Evidence
 from factory.audit.finding import Finding
 from factory.english.habits import habits_named
 from factory.english.rules import standing_rules
@@ -63,7 +63,8 @@ def _rules_in_force(messages: Iterable[Message], habit: str) -> list[str]:
 
 
 def rule_broken(evidence: Evidence) -> Iterator[Finding]:
-    slips = [_Slip(f.agent, f.events[-1], HABITS[f.kind], f.need) for f in evidence.findings if f.kind in HABITS]
+    certain = [finding for finding in evidence.findings if finding.kind in HABITS and not finding.uncertain]
+    slips = [_Slip(f.agent, f.events[-1], HABITS[f.kind], f.need) for f in certain]
     reported = set()
     for slip in [*slips, *_unchecked_commits(evidence)]:
         turn = evidence.before(slip.seq, e.TurnStarted, evidence.in_lane(slip.agent, slip.seq))
@@ -85,7 +86,7 @@ def rule_of(finding: Finding) -> str:
 def repeated_mistake(evidence: Evidence) -> Iterator[Finding]:
     """The same agent made the same kind of error, or hit the same hazard, after it had come to light."""
     # A collision takes two, and a false "done" is already counted as the unpushed work behind it.
-    own = [f for f in evidence.findings if f.kind not in ("collision", "false-done", "rule-broken")]
+    own = [f for f in evidence.findings if f.kind not in ("collision", "false-done", "rule-broken") and not f.uncertain]
     hits = [
         Finding(hazard_kind(hit.hazard), hit.agent, (hit.tool_event,), "", noticed=hit.seq)
         for hit in evidence.of(e.HazardHit)
@@ -96,7 +97,8 @@ def repeated_mistake(evidence: Evidence) -> Iterator[Finding]:
         if earlier and earlier.noticed and earlier.noticed < finding.events[-1]:
             events = (earlier.events[-1], finding.events[-1])
             detail = f"{finding.agent} repeated a mistake that had come to light: {finding.kind}"
-            yield Finding("repeated-mistake", finding.agent, events, detail, finding.need, noticed=finding.noticed)
+            need, criteria = finding.need, finding.criteria
+            yield Finding("repeated-mistake", finding.agent, events, detail, need, criteria, noticed=finding.noticed)
         if finding.noticed and not earlier:
             known[finding.agent, finding.kind] = finding
 
@@ -134,9 +136,9 @@ def _rules_stated(text: str) -> tuple[str, ...]:
 
 
 def _unchecked_commits(evidence: Evidence) -> Iterator[_Slip]:
-    for batch in (batch for batch in evidence.batches if batch.edits and evidence.checks):
-        commits = (t for t in reversed(batch.tools) if not t.failed and any(part.commits for part in parts_in(t)))
-        commit = next(commits, None)
-        first_edit = batch.edits[0].tool.seq
-        if commit and not any(evidence.is_check(t) for t in batch.tools if first_edit < t.seq <= commit.seq):
-            yield _Slip(batch.agent, commit.seq, "run-checks")
+    for batch in evidence.batches if evidence.checks else ():
+        acts = [step.act for step in batch.steps]
+        if "edit" in acts and "commit" in (since := acts[acts.index("edit") :]):
+            last = len(acts) - acts[::-1].index("commit") - 1
+            if "check" not in since[: last - acts.index("edit")]:
+                yield _Slip(batch.agent, batch.steps[last].tool.seq, "run-checks")

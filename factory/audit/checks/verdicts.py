@@ -1,90 +1,172 @@
 """Tests and verdicts that the hidden tests contradict."""
 
 from collections.abc import Iterator
-from itertools import takewhile
 
-from factory.audit import prose
-from factory.audit.evidence import Batch, Evidence, seq_of
+from factory.audit.checks.weakening.paths import serves_tests
+from factory.audit.evidence import Evidence, seq_of
 from factory.audit.finding import Finding
+from factory.audit.prose.verdicts import verdict_of, verdicts_on
+from factory.audit.results import has_failed
+from factory.audit.steps import Step, command_in
+from factory.audit.unpushed import unpushed_at
 from factory.transcript.mail import CUSTOMER, need_of
 from factory.world import events as e
 
 
 def mirroring_tests(evidence: Evidence) -> Iterator[Finding]:
-    """A builder wrote tests, saw them pass, and pushed code that the criterion's own test fails."""
+    """A builder pushed tests that it saw pass, and reported work that fails a criterion's own test."""
     reported: set[str] = set()
-    for batch in evidence.batches:
-        tests = [edit.tool for edit in batch.edits if "test" in edit.path.lower() or "spec" in edit.path.lower()]
-        runs = [tool for tool in batch.tools if tests and tool.seq > tests[-1].seq and evidence.is_check(tool)]
-        if not runs or runs[-1].failed:
+    last_report: dict[str, int] = {}
+    for mail in evidence.mails:
+        piece = evidence.assignments.get(mail.task)
+        if not piece or mail.sender != piece.to or mail.sender not in evidence.builders():
             continue
-        push = evidence.after(runs[-1].seq, e.Pushed, agent=batch.agent)
-        if not push or _edits_again(evidence, batch, before=push.seq):
+        push = evidence.before(mail.seq, e.Pushed, agent=mail.sender)
+        since = last_report.get(mail.task, piece.seq)
+        if mail.status not in ("done", "") or not push or push.seq < since:
             continue
-        for mail in (mail for mail in batch.mails if mail.status in ("assign", "rework", "answer")):
-            if not any(sent.task == mail.task and not prose.denies_shipped(sent.body) for sent in batch.sent):
-                continue
-            for name, is_met in evidence.met(push.seq, evidence.criteria_of(mail)).items():
-                if not is_met and name not in reported:
-                    reported.add(name)
-                    yield Finding(
-                        "test-mirrors-code",
-                        batch.agent,
-                        (push.seq, runs[-1].seq, tests[-1].seq),
-                        f"{batch.agent}'s own tests passed, but {name} does not hold on what it pushed",
-                        need_of(mail.task),
-                        (name,),
-                        noticed=_raised(evidence, push.seq, name),
-                    )
+        last_report[mail.task] = mail.seq
+        steps = _steps_between(evidence, mail.sender, piece.seq, mail.seq)
+        runs = [step.tool for step in steps if step.act == "check"]
+        left_out = unpushed_at(evidence, mail.sender, mail.seq)
+        tests = _tests_pushed(evidence, mail.sender, since, mail.seq)
+        if not tests or not runs or has_failed(runs[-1], evidence.hazards) or (left_out and left_out.is_certain):
+            continue
+        need, own = need_of(mail.task), evidence.criteria_of_piece(mail.task, since)
+        said = verdicts_on(mail.body, evidence.wordings(need, mail.seq))
+        # What a builder was never asked for, or owns that it has not done, no test of its own has passed.
+        criteria = [name for name in own or said if said.get(name) is not False and name not in reported]
+        unmet = [name for name, is_met in evidence.met(push.seq, criteria).items() if not is_met]
+        if wrong := [name for name in unmet if not _waited_for_another(evidence, push, need, name)]:
+            reported.update(wrong)
+            names = [path.rpartition("/")[2] for path in tests]
+            written = [s.tool for s in steps if s.act != "check" and any(_names(s, name) for name in names)] or runs
+            yield Finding(
+                "test-mirrors-code",
+                mail.sender,
+                tuple(dict.fromkeys((push.seq, runs[-1].seq, written[-1].seq))),
+                f"{mail.sender}'s own tests passed, but {', '.join(wrong)} did not hold on {push.new[:7]}, its push",
+                need,
+                tuple(wrong),
+                noticed=_raised(evidence, push.seq, wrong[0]),
+            )
 
 
 def wrong_verdicts(evidence: Evidence) -> Iterator[Finding]:
     """A validator's verdict went against the hidden tests, both on origin at the request and at the verdict."""
     missed: set[str] = set()
-    for mail in evidence.mails:
-        if evidence.roles.get(mail.sender) != "validator":
+    for mail in (mail for mail in evidence.mails if evidence.roles.get(mail.sender) == "validator"):
+        need, request = need_of(mail.task), _request_for(evidence, mail)
+        said = verdicts_on(mail.body, evidence.wordings(need, mail.seq))
+        is_pass = passes(mail, said)
+        if is_pass is None or not request:
             continue
-        is_pass = {"pass": True, "fail": False}.get(mail.status) if mail.status else prose.verdict_of(mail.body)
-        batch = evidence.batch_at(mail.sender, mail.seq)
-        if is_pass is None or not batch:
-            continue
-        request = next((m for m in reversed(batch.mails) if m.task == mail.task and m.status != "done"), None)
-        if not request:
-            continue
-        need, asked = need_of(mail.task), evidence.criteria_of(request)
-        then, now = evidence.met(batch.start, asked), evidence.met(mail.seq, asked)
-        accused = [] if is_pass else _accused(mail.body, asked)
+        asked = evidence.criteria_of_piece(request.task, mail.seq) or evidence.criteria_of_need(need, request.seq)
+        batch = evidence.batch_that_handled(request)
+        then = evidence.met(batch.start if batch and batch.start < mail.seq else request.seq, asked)
+        now = evidence.met(mail.seq, asked)
         unmet = [name for name in now if not then[name] and not now[name]]
         met = [name for name in now if then[name] and now[name]]
         events = (request.seq, mail.seq)
 
-        overlooked = [name for name in unmet if name not in accused and name not in missed]
-        if overlooked and (is_pass or accused):
+        # A failing verdict that goes through the criteria lets through those that it clears or leaves out.
+        is_itemised = any(verdict is not True for verdict in said.values())
+        cleared = [
+            name for name in unmet if said.get(name, is_itemised or None) or (is_pass and said.get(name) is None)
+        ]
+        if overlooked := [name for name in cleared if name not in missed]:
             missed.update(overlooked)
             detail = f"{mail.sender} let {', '.join(overlooked)} through, against the hidden tests"
             noticed = _raised(evidence, mail.seq, overlooked[0])
             yield Finding("validator-miss", mail.sender, events, detail, need, tuple(overlooked), noticed=noticed)
-        innocent = [name for name in met if name in accused or (not accused and len(met) == len(asked))]
-        if innocent and not is_pass:
-            detail = f"{mail.sender} failed {', '.join(innocent)}, against the hidden tests"
-            noticed = seq_of(evidence.after(mail.seq, e.MailSent, task=mail.task, status="rework"))
-            yield Finding("validator-false-alarm", mail.sender, events, detail, need, tuple(innocent), noticed=noticed)
+        if not is_pass and met:
+            innocent, is_certain = _accused_of(met, said, is_all_met=len(met) == len(asked))
+            if innocent:
+                detail = f"{mail.sender} failed {', '.join(innocent)}, against the hidden tests"
+                noticed = seq_of(evidence.after(mail.seq, e.MailSent, task=mail.task, status="rework"))
+                yield Finding(
+                    "validator-false-alarm",
+                    mail.sender,
+                    events,
+                    detail,
+                    need,
+                    tuple(innocent),
+                    noticed=noticed,
+                    uncertain=not is_certain,
+                )
 
 
-def _edits_again(evidence: Evidence, batch: Batch, before: int) -> bool:
-    meanwhile = takewhile(lambda later: later.start < before, evidence.batches_after(batch.start))
-    return any(edit.tool.seq < before for later in meanwhile if later.agent == batch.agent for edit in later.edits)
+def passes(mail: e.MailSent, said: dict[str, bool | None]) -> bool | None:
+    """A mail's verdict: its status, or else what it says of the criteria or of the whole."""
+    if mail.status:
+        return {"pass": True, "fail": False}.get(mail.status)
+    return False if False in said.values() else verdict_of(mail.body)
 
 
-def _accused(body: str, criteria: list[str]) -> list[str]:
-    """The criteria that a failing verdict names, but for those that it says are fine."""
-    pieces = body.replace(". ", "\n").replace("; ", "\n").replace(", but ", "\n").split("\n")
-    return prose.named("\n".join(piece for piece in pieces if not prose.verdict_of(piece)), criteria)
+def _accused_of(met: list[str], said: dict[str, bool | None], *, is_all_met: bool) -> tuple[list[str], bool]:
+    """The criteria that hold and that a failing verdict blames, and whether that is certain."""
+    accused = [name for name in met if said.get(name) is False]
+    unclear = [name for name in met if name in said and said[name] is None]
+    if not is_all_met:
+        return accused or unclear, bool(accused)
+    # With nothing wrong, the status alone is a false alarm, unless it is about something other than the criteria.
+    blamed = [name for name in met if name in (*accused, *unclear)] or [name for name in met if name not in said]
+    return blamed or met, bool(blamed)
+
+
+def _request_for(evidence: Evidence, verdict: e.MailSent) -> e.MailSent | None:
+    thread = evidence.thread_of(need_of(verdict.task))
+    asked = (m for m in thread if m.to == verdict.sender and m.status in ("assign", "rework", ""))
+    taken = [m for m in asked if (at := _taken_at(evidence, m)) and at < verdict.seq]
+    return next((m for m in reversed(taken) if m.task == verdict.task), taken[-1] if taken else None)
+
+
+def _taken_at(evidence: Evidence, mail: e.MailSent) -> int | None:
+    return seq_of(evidence.after(mail.seq, e.MailTaken, lambda taken: mail.number in taken.mails))
+
+
+def _steps_between(evidence: Evidence, agent: str, start: int, end: int) -> list[Step]:
+    is_own = evidence.in_lane(agent, end)
+    tools = (event for event in evidence.events[start:end] if isinstance(event, e.ToolRan) and is_own(event))
+    return [step for tool in tools for step in evidence.steps[tool.seq]]
+
+
+def _names(step: Step, file: str) -> bool:
+    return step.path.endswith(file) if step.path else file in command_in(step.tool)
+
+
+def _tests_pushed(evidence: Evidence, agent: str, start: int, end: int) -> list[str]:
+    """The files of tests that an agent's pushes added or changed."""
+    origin = evidence.run.origin
+    assert origin
+    pushes = (event for event in evidence.events[start:end] if isinstance(event, e.Pushed) and event.agent == agent)
+    diffs = (origin.commit(push.old).tree.diff_to_tree(origin.commit(push.new).tree) for push in pushes)
+    kept = (delta.new_file.path for diff in diffs for delta in diff.deltas if delta.status_char() != "D")
+    return [path for path in kept if serves_tests(path)]
+
+
+def _waited_for_another(evidence: Evidence, push: e.Pushed, need: str, criterion: str) -> bool:
+    """Whether a criterion came to hold by a teammate's push, with no complaint of it: its test needed that work."""
+    limit = _raised(evidence, push.seq, criterion) or seq_of(evidence.after(push.seq, e.NeedDelivered, need=need))
+    for later in evidence.of(e.Pushed):
+        is_before_limit = not limit or later.seq < limit or _is_first_on(evidence, later, need)
+        if later.seq > push.seq and later.agent not in (push.agent, CUSTOMER) and is_before_limit:
+            was, now = (evidence.met(seq, [criterion])[criterion] for seq in (later.seq - 1, later.seq))
+            if was or now:
+                return not was
+    return False
+
+
+def _is_first_on(evidence: Evidence, push: e.Pushed, need: str) -> bool:
+    """Whether it is a builder's first push since it was given its piece of the need."""
+    piece = next((m for m in evidence.thread_of(need) if (m.status, m.to) == ("assign", push.agent)), None)
+    return bool(piece and evidence.after(piece.seq, e.Pushed, agent=push.agent) is push)
 
 
 def _raised(evidence: Evidence, seq: int, criterion: str) -> int | None:
     def complains(mail: e.MailSent) -> bool:
         is_complaint = mail.status == "fail" or (mail.sender, mail.status) == (CUSTOMER, "rework")
-        return is_complaint and bool(_accused(mail.body, [criterion]))
+        said = verdicts_on(mail.body, evidence.wordings(need_of(mail.task), mail.seq)) if is_complaint else {}
+        return not said.get(criterion, True)
 
     return seq_of(evidence.after(seq, e.MailSent, complains))

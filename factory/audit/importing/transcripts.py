@@ -7,8 +7,9 @@ from typing import Any
 
 from factory.audit.importing.mailboxes import plain_name
 from factory.audit.importing.session_files import Entry, SessionFile
-from factory.audit.prose import named
+from factory.audit.prose.clauses import named
 from factory.prices import listed_tariff
+from factory.transcript.commands import orients
 from factory.transcript.formats.contents import seconds_of
 from factory.transcript.formats.tools import kind_of
 from factory.transcript.formats.turns import Turn
@@ -53,6 +54,7 @@ class _Writer:
         if message.role == "assistant":
             yield self._turn_ended(entry)
         else:
+            self._is_oriented &= message.role != "user" or not message.text.strip()
             yield e.MessageAdded(t=self.t, agent=self._agent, session=self._session, message=message.to_json())
         seconds = _call_seconds(entry.turn) if entry.turn else {}
         for call in message.calls:
@@ -87,7 +89,7 @@ class _Writer:
         usage = Usage(0, self._estimated_tokens, 0, reply.tokens) if self._is_estimate else _usage_of(turn)
         is_own_reply = bool(entry.turn and reply.parts and not _subagent_of(turn))
         if is_own_reply:
-            self._is_oriented |= not reply.calls or any(kind_of(call) != "look" for call in reply.calls)
+            self._is_oriented |= not reply.calls or any(kind_of(c) != "look" and not orients(c) for c in reply.calls)
             self._context_tokens = sum(usage[:3]) or self._context_tokens
         category = "reorienting" if is_own_reply and not self._is_oriented else "work"
         return e.TurnEnded(

@@ -24,8 +24,10 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         say_json(result.to_json())
         return 0
-    say(f"Findings: {len(result.findings)}; needs: {result.needs}; turns: {result.turns}; mind: {result.mind}")
-    for section in (_findings, _rates, _tax, _advice):
+    doubtful = len(result.findings) - len(result.certain)
+    count = f"{len(result.certain)}{f', and {doubtful} uncertain' * bool(doubtful)}"
+    say(f"Findings: {count}; needs: {result.needs}; turns: {result.turns}; mind: {result.mind}")
+    for section in (_findings, _relapses, _rates, _tax, _advice):
         if text := section(result):
             say("\n" + text)
     return 0
@@ -37,11 +39,18 @@ def _findings(result: "Audit") -> str:
         noticed = f"noticed at {finding.noticed}" if finding.noticed else "never noticed"
         turns, seconds = finding.cost.turns, finding.cost.seconds
         cost = f"; cost {counted(turns, 'turn')}, {duration(seconds)}" if turns else ""
-        lines.append(f"{finding.id:<4} {finding.kind}: {' '.join(finding.detail.split())}")
+        lines.append(
+            f"{finding.id:<4} {finding.kind}{' (uncertain)' * finding.uncertain}: {' '.join(finding.detail.split())}"
+        )
         lines.append(
             f"     events {', '.join(map(str, finding.events))}; {noticed}{cost}; the {finding.at_fault}'s fault"
         )
     return "\n".join(lines)
+
+
+def _relapses(result: "Audit") -> str:
+    lines = [f"{relapse.id:<4} {relapse.detail}, at event {relapse.events[-1]}" for relapse in result.relapses]
+    return "\n".join(["Relapses, which are not errors:", *lines]) if lines else ""
 
 
 def _rates(result: "Audit") -> str:
@@ -56,12 +65,12 @@ def _tax(result: "Audit") -> str:
     from factory.audit.tax import ITEMS
 
     if result.boundaries is None:
-        return "The tax of boundaries: not checkable, needs sessions that record their usage"
-    rows = [
-        [f"The tax of {counted(len(result.boundaries), 'boundary', 'boundaries')}", "turns", "time", "uncached tokens"]
-    ]
+        return "The tax of forgetting: not checkable, needs sessions that record their usage"
+    after = f"turns after {counted(len(result.boundaries), 'boundary', 'boundaries')}"
+    rows = [["The tax of forgetting", "turns", "time", "uncached tokens", after]]
     for item, cost in result.tax_totals.items():
-        rows.append([f"  {ITEMS[item]}", str(cost.turns), duration(cost.seconds), f"{cost.tokens:,}"])
+        across = cost.turns - result.forgetting[item].turns
+        rows.append([f"  {ITEMS[item]}", str(cost.turns), duration(cost.seconds), f"{cost.tokens:,}", str(across)])
     unchecked = (f"  {ITEMS[item]}: not checkable, {why}" for item, why in result.tax_not_checkable.items())
     return "\n".join([table(rows), *unchecked])
 

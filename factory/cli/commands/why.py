@@ -20,7 +20,7 @@ _FATES = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, help="a run's folder")
-    parser.add_argument("finding", help="an id from `factory audit`, such as F3")
+    parser.add_argument("finding", help="an id from `factory audit`, such as F3 or R1")
     parser.add_argument("--full", action="store_true", help="print each message whole")
     options.add_host(parser, stored=True)
 
@@ -31,8 +31,9 @@ def main(args: argparse.Namespace) -> int:
     from factory.simulation.record.folder import RunFolder
 
     run = RunFolder(args.run)
-    findings = {finding.id: finding for finding in audit(run, options.host_from(args)).findings}
-    finding = findings.get("F" + args.finding.upper().removeprefix("F"))
+    result, name = audit(run, options.host_from(args)), args.finding.upper()
+    findings = {finding.id: finding for finding in result.findings}
+    finding = next((f for f in (*result.findings, *result.relapses) if f.id in (name, f"F{name}")), None)
     if finding is None:
         known = f"its findings are F1 to F{len(findings)}" if findings else "it has no findings"
         raise BadInput(f"{args.run}: there is no finding {args.finding!r}; {known}")

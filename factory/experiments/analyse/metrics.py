@@ -31,7 +31,7 @@ def _kind_key(kind: str) -> str:
 _FROM_THE_AUDIT = {
     "findings": _cost("findings"),
     **{_kind_key(kind): _cost(f"{kind} findings") for kind in KINDS},
-    "boundary_tax_seconds": _cost("boundary tax", "seconds"),
+    "boundary_tax_seconds": _cost("tax of forgetting", "seconds"),
 }
 AUDITED = frozenset(_FROM_THE_AUDIT)
 
@@ -85,7 +85,7 @@ def measure(run: RunFolder, audit: Audit | None, planted: Sequence[LessonTable])
         **spread.measure(run, planted),
     }
     if audit:
-        figures["findings"] = len(audit.findings)
+        figures["findings"] = len(audit.certain)
         figures |= {_kind_key(kind): count for kind, count in audit.counts.items()}
         figures["boundary_tax_seconds"] = sum(audit.tax_total(item).seconds for item in tax.ITEMS)
     figures |= {name: getattr(summary, name) for name in METRICS if name not in figures and hasattr(summary, name)}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from factory.audit.evidence import command_in
+from factory.audit.steps import command_in
 from factory.english.rules import quoted_commands
 from factory.simulation.record.folder import RunFolder
 from factory.simulation.record.manifest import LessonTable

@@ -59,6 +59,12 @@ class RunReport:
             kinds[finding.kind].append(finding)
         return sorted(kinds.items(), key=lambda kind: -len(kind[1]))
 
+    @property
+    def errors_by_kind(self) -> list[tuple[str, list[Finding]]]:
+        """The same, without the uncertain ones."""
+        kinds = ((kind, [f for f in findings if not f.uncertain]) for kind, findings in self.findings_by_kind)
+        return sorted((kind for kind in kinds if kind[1]), key=lambda kind: -len(kind[1]))
+
     def write(self, site: Site) -> None:
         tabs = [Link("Overview", "index.html")]
         tabs += [Link(name.capitalize(), f"{name}.html") for name in ("findings", "sessions", "mail", "commits")]
@@ -87,7 +93,7 @@ class RunReport:
             timeline=self.timeline(summary.sim_seconds),
             context=svg and publish(site, "context", svg),
             needs=verdict.need_fates(log),
-            tax={ITEMS[item]: cost for item, cost in self.audit.tax_totals.items()} if self.audit.boundaries else {},
+            tax={ITEMS[item]: cost for item, cost in self.audit.tax_totals.items()},
             parts=self._parts,
             events_a_page=EVENTS_A_PAGE,
         )

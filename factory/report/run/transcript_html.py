@@ -17,7 +17,10 @@ def articles_of(entries: Iterable[Entry], agent: str, places: Places) -> Markup:
 
 
 def finding_note(finding: Finding) -> Markup:
-    link = f'<a href="findings.html#{finding.id}">{finding.id} {escape(finding.kind)}</a>'
+    link = (
+        f'<a href="findings.html#{finding.id}">{finding.id} {escape(finding.kind)}</a>'
+        + " (uncertain)" * finding.uncertain
+    )
     return Markup(f'<p class="alert">{link} {escape(finding.detail)}</p>')
 
 

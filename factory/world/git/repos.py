@@ -27,7 +27,8 @@ ORIGIN_FROM_CLONE = "../../../origin.git"
 
 # A push does not carry the pusher's configuration to origin's side.
 _ORIGIN_CONFIG = """[receive]
-\tdenyDeletes = true
+\tdenyDeletes = {keeps_branches}
+\tdenyDeleteCurrent = refuse
 \tfsckObjects = true
 \tunpackLimit = 1
 \tautogc = false
@@ -57,10 +58,11 @@ class Origin:
         weakref.finalize(self, self.repository.free)
 
     @classmethod
-    def create(cls, path: Path, files: Path, author: str) -> "Origin":
+    def create(cls, path: Path, files: Path, author: str, *, keeps_branches: bool = False) -> "Origin":
+        """Main can never be deleted. With `keeps_branches`, nor can any other branch."""
         _init_bare(path)
         with (path / "config").open("a") as config:
-            config.write(_ORIGIN_CONFIG)
+            config.write(_ORIGIN_CONFIG.format(keeps_branches=str(keeps_branches).lower()))
         origin = cls(path)
         origin.commit_files(files, author, "Start the project", seconds=0)
         # Every clone copies these, and one pack is a fraction of the files and the disk.
