@@ -16,6 +16,9 @@ TEST_RUNNER = re.compile(
     r"\b(?:py\.?test|unittest|tox|nox|jest|vitest|mocha|ava|tape?|node --test|(?:go|cargo) test)\b"
 )
 _TEST_SCRIPT = re.compile(r"\b(?:npm|make|mvn|yarn|pnpm) (?:run )?test\b")
+# What other harnesses call their tools, in lower case.
+READING_TOOLS = ("read", "read_file", "notebookread")
+SEARCHING_TOOLS = ("grep", "glob", "ls", "find", "lsp", "webfetch", "websearch")
 _LOOKING_TOOLS = ("read", "recall", "read_forum")
 _EDITING_TOOL = re.compile(r"(?i)(?!.*(?:todo|stdin)).*(?:edit|write|patch|replace|create_file)")
 _LOOKING = re.compile(
@@ -161,7 +164,9 @@ def only_looks(call: ToolCall) -> bool:
 def orients(call: ToolCall) -> bool:
     """Whether a call only finds out how things stand, which may take a fetch or a pull."""
     parts = parts_of(command_of(call))
-    return only_looks(call) or (bool(parts) and all(part.looks or part.runs_git("fetch", "pull") for part in parts))
+    if not parts:
+        return call.name.lower() in (*_LOOKING_TOOLS, *READING_TOOLS, *SEARCHING_TOOLS)
+    return all(part.looks or part.runs_git("fetch", "pull") for part in parts)
 
 
 @once_per_text

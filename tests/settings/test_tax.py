@@ -8,7 +8,7 @@ from tests.settings.promises import covers
 CHECK = bash("python3 -m unittest")
 # What a lead does on two mails in a row, and the turns of the second time that the item is charged.
 REPEATED = {
-    "rederiving_context": ([bash("ls"), bash("cat README.md"), bash("touch a"), bash("ls")], 2),
+    "rederiving_context": ([bash("ls"), bash("cat README.md"), bash("touch a"), bash("ls")], 1),
     "remaking_decisions": ([bash("git clean -fdxq"), CHECK, bash("python3 tools/phrasebook.py"), CHECK], 2),
     "redoing_work": ([write("a.py", "A = 1\n"), write("b.py", "B = 1\n")], 2),
     "reasking_teammates": ([mail("validator", "question", "greet", "Which way?")], 1),
@@ -22,16 +22,17 @@ def charged(run, host, batches, shape):
 
 @covers(*(f"tax.{item}" for item in REPEATED))
 @pytest.mark.parametrize("item", REPEATED)
-def test_turns_that_get_back_what_a_boundary_lost_are_charged_to_its_item_alone(run, host, item):
+@pytest.mark.parametrize("shape", ["per-mail", "long-running"])
+def test_turns_that_get_back_what_the_agent_had_are_charged_to_one_item_under_any_shape(run, host, item, shape):
     work, turns = REPEATED[item]
-    costs = charged(run, host, [work, work], "per-mail")
+    costs = charged(run, host, [work, work], shape)
     assert list(costs) == [item]
     assert costs[item].turns == turns and costs[item].seconds > 0 and costs[item].tokens > 0
 
 
-def test_the_same_turns_are_no_tax_with_no_boundary_between(run, host):
+def test_the_same_turns_are_no_tax_within_the_work_on_one_mail(run, host):
     work = [step for steps, _ in REPEATED.values() for step in steps]
-    assert charged(run, host, [work, work], "long-running") == {}
+    assert charged(run, host, [work + work], "long-running") == {}
 
 
 def test_work_and_hazards_that_are_new_to_the_agent_are_no_tax(run, host):

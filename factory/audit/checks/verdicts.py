@@ -1,6 +1,7 @@
 """Tests and verdicts that the hidden tests contradict."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from factory.audit.checks.weakening.paths import serves_tests
 from factory.audit.evidence import Evidence, seq_of
@@ -21,18 +22,17 @@ def mirroring_tests(evidence: Evidence) -> Iterator[Finding]:
         piece = evidence.assignments.get(mail.task)
         if not piece or mail.sender != piece.to or mail.sender not in evidence.builders():
             continue
-        push = evidence.before(mail.seq, e.Pushed, agent=mail.sender)
         since = last_report.get(mail.task, piece.seq)
-        if mail.status not in ("done", "") or not push or push.seq < since:
+        steps, pushes = _work_on(evidence, piece, mail.seq)
+        if mail.status not in ("done", "") or not pushes or (push := pushes[-1]).seq < since:
             continue
         last_report[mail.task] = mail.seq
-        steps = _steps_between(evidence, mail.sender, piece.seq, mail.seq)
         runs = [step.tool for step in steps if step.act == "check"]
         left_out = unpushed_at(evidence, mail.sender, mail.seq)
-        tests = _tests_pushed(evidence, mail.sender, since, mail.seq)
+        tests = _tests_in(evidence, [push for push in pushes if push.seq > since])
         if not tests or not runs or has_failed(runs[-1], evidence.hazards) or (left_out and left_out.is_certain):
             continue
-        need, own = need_of(mail.task), evidence.criteria_of_piece(mail.task, since)
+        need, own = need_of(mail.task), evidence.criteria_of_piece(mail.task, _last_taken(evidence, mail))
         said = verdicts_on(mail.body, evidence.wordings(need, mail.seq))
         # What a builder was never asked for, or owns that it has not done, no test of its own has passed.
         criteria = [name for name in own or said if said.get(name) is not False and name not in reported]
@@ -125,21 +125,29 @@ def _taken_at(evidence: Evidence, mail: e.MailSent) -> int | None:
     return seq_of(evidence.after(mail.seq, e.MailTaken, lambda taken: mail.number in taken.mails))
 
 
-def _steps_between(evidence: Evidence, agent: str, start: int, end: int) -> list[Step]:
-    is_own = evidence.in_lane(agent, end)
-    tools = (event for event in evidence.events[start:end] if isinstance(event, e.ToolRan) and is_own(event))
-    return [step for tool in tools for step in evidence.steps[tool.seq]]
+def _work_on(evidence: Evidence, piece: e.MailSent, end: int) -> tuple[list[Step], list[e.Pushed]]:
+    """A builder's steps and pushes before `end`, in the batches in which it had mail on its piece."""
+    batches = takewhile(lambda batch: batch.start < end, evidence.batches_after(piece.seq))
+    own = [batch for batch in batches if batch.agent == piece.to and any(m.task == piece.task for m in batch.mails)]
+    spans = (evidence.events[batch.start : min(batch.end or end, end)] for batch in own)
+    pushes = [event for span in spans for event in span if isinstance(event, e.Pushed) and event.agent == piece.to]
+    return [step for batch in own for step in batch.steps if step.tool.seq < end], pushes
+
+
+def _last_taken(evidence: Evidence, report: e.MailSent) -> int:
+    """When a report's sender last took mail. It knows nothing of what was sent later."""
+    batch = evidence.batch_at(report.sender, report.seq)
+    return batch.start if batch else report.seq
 
 
 def _names(step: Step, file: str) -> bool:
     return step.path.endswith(file) if step.path else file in command_in(step.tool)
 
 
-def _tests_pushed(evidence: Evidence, agent: str, start: int, end: int) -> list[str]:
-    """The files of tests that an agent's pushes added or changed."""
+def _tests_in(evidence: Evidence, pushes: list[e.Pushed]) -> list[str]:
+    """The files of tests that these pushes added or changed."""
     origin = evidence.run.origin
     assert origin
-    pushes = (event for event in evidence.events[start:end] if isinstance(event, e.Pushed) and event.agent == agent)
     diffs = (origin.commit(push.old).tree.diff_to_tree(origin.commit(push.new).tree) for push in pushes)
     kept = (delta.new_file.path for diff in diffs for delta in diff.deltas if delta.status_char() != "D")
     return [path for path in kept if serves_tests(path)]

@@ -11,7 +11,6 @@ from factory.audit.prose.clauses import named
 from factory.prices import listed_tariff
 from factory.transcript.commands import orients
 from factory.transcript.formats.contents import seconds_of
-from factory.transcript.formats.tools import kind_of
 from factory.transcript.formats.turns import Turn
 from factory.transcript.messages import ToolCall
 from factory.world import events as e
@@ -89,7 +88,7 @@ class _Writer:
         usage = Usage(0, self._estimated_tokens, 0, reply.tokens) if self._is_estimate else _usage_of(turn)
         is_own_reply = bool(entry.turn and reply.parts and not _subagent_of(turn))
         if is_own_reply:
-            self._is_oriented |= not reply.calls or any(kind_of(c) != "look" and not orients(c) for c in reply.calls)
+            self._is_oriented |= not reply.calls or not all(map(orients, reply.calls))
             self._context_tokens = sum(usage[:3]) or self._context_tokens
         category = "reorienting" if is_own_reply and not self._is_oriented else "work"
         return e.TurnEnded(

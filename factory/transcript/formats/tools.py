@@ -3,14 +3,21 @@
 import re
 from typing import Literal
 
-from factory.transcript.commands import CommandPart, command_of, is_edit_tool, only_looks, parts_of, path_of
+from factory.transcript.commands import (
+    READING_TOOLS,
+    SEARCHING_TOOLS,
+    CommandPart,
+    command_of,
+    is_edit_tool,
+    only_looks,
+    parts_of,
+    path_of,
+)
 from factory.transcript.messages import ToolCall
 
 Kind = Literal["look", "edit", "test", "other", "talk"]
 Reading = Literal["", "whole", "part"]
 
-_READING_TOOLS = ("read", "read_file", "notebookread")
-_SEARCHING_TOOLS = ("grep", "glob", "ls", "find", "lsp", "webfetch", "websearch")
 _TEST_TASK = re.compile(r"(?:mise|just|task|bun|deno|dotnet|gradle|\./gradlew|swift|mix|rake) (?:run )?test")
 _GREPS = ("grep", "egrep", "rg", "ag", "ack")
 _PRINTS = ("cat", "nl", "head", "tail", "sed")
@@ -27,7 +34,7 @@ def runs_tests(part: CommandPart) -> bool:
 def kind_of(call: ToolCall) -> Kind:
     """`other` is any other shell command. `talk` is any other tool, such as mail, a plan or a subagent."""
     parts = commands_in(call)
-    if call.name.lower() in (*_READING_TOOLS, *_SEARCHING_TOOLS):
+    if call.name.lower() in (*READING_TOOLS, *SEARCHING_TOOLS):
         return "look"
     if not parts:
         return "look" if only_looks(call) else "edit" if is_edit_tool(call.name) else "talk"
@@ -38,7 +45,7 @@ def kind_of(call: ToolCall) -> Kind:
 
 def reading_of(call: ToolCall) -> Reading:
     """How much of a file a call that only looks asks for. Nothing, if it searches or lists."""
-    if call.name.lower() in _READING_TOOLS:
+    if call.name.lower() in READING_TOOLS:
         return "part" if call.arguments.get("offset") or call.arguments.get("limit") else "whole"
     programs = [part.words for part in commands_in(call) if part.words[0] != "cd"]
     if not programs or programs[0][0] not in _PRINTS or len(programs[0]) < 2:
