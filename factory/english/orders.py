@@ -13,14 +13,14 @@ from factory.english.filler import without_filler
 Verdict = Literal["rule", "preference", "doubtful rule", "doubtful preference"]
 
 _BOUNDARY = re.compile(
-    r"[,;:.]+ +| [-\u2013]+ | ?\u2014 ?| (?=(?:and|but) (?:always|never|do not|please|make sure))| that (?=(?:we|you) )"
+    r"[,;:.]+ +| [-\u2013]+ | ?\u2014 ?| (?=(?:and|but) (?:always|never|do not|please|make sure|ensure you))| that (?=(?:we|you) )"
 )
 _FILLER = (
     r"and|but|also|so|then|ok|okay|oh|yes|yeah|no(?=,)|nope|please|pls|just|actually|btw|hey|well|again|important|omf?g"
 )
 _OPENER = re.compile(
     rf"""(?ix)(?:(?:{_FILLER}|(?:remember|note|reminder|rule)(?:\ to|\ that)?|(?:can|could|would)\ (?:you|we)|let's
-    |(?:make|be)\ sure(?:\ to|\ that)?(?:\ you(?:'re)?|\ we)?|do\ not\ forget\ to|i\ (?:want|need|would\ like)\ you\ to
+    |(?:(?:make|be)\ sure|ensure(?=\ (?:that\ )?(?:you|we)\b))(?:\ to|\ that)?(?:\ you(?:'re)?|\ we)?|do\ not\ forget\ to|i\ (?:want|need|would\ like)\ you\ to
     |i(?:\ have|\ already)*\ (?:told|asked)\ you(?:\ to)?)\b[,:!]*\ *)*"""
 )
 # A clause that only says when or where the next one applies.
@@ -52,6 +52,7 @@ _OCCASION = re.compile(
     )"""
 )
 _WHATEVER_COMES_UP = re.compile(r"(?i)\b(?:any|every) (?:\w+ ){1,4}you (?:notice|touch|write|add|create|come across)\b")
+_REMINDING = re.compile(r"(?i)\b(?:remember to|do not forget to|i(?: have| already)* told you to)\b[,:! ]*$")
 _MANNER = re.compile(r"(?i)(?:use|keep|write|put|run|follow|stick|name|treat|call|ask|check|sign|include)\b")
 _BAN = re.compile(
     r"""(?ix)(?:(?:(?:you|we)\ (?:really\ )?)?(?:do|should|must)\ not|not(?:\ to)?(?=\ (?:use|add|commit|push|run))
@@ -95,7 +96,7 @@ _LIKING = re.compile(
     |(?P<bare>prefer|my\ preference\ is(?:\ for)?))\ (?P<object>.+)"""
 )
 _PHRASE_END = re.compile(
-    r"(?i)[,;:(!]|\.(?: |$)| (?:in|on|for|to|from|with|when|because|since|so|as|over|than|and|but|like)\b"
+    r"(?i)[,;:(!]|\.(?: |$)| [-\u2014] | (?:in|on|for|to|from|with|when|because|since|so|as|over|than|and|but|like)\b"
 )
 _EMPTY_OBJECT = re.compile(r"(?i)(?:any |more )?(?:changes?|code|files?|edits?|work|things?|tools|stuff|one|sure)\W*$")
 # What is to go into the agent's own instructions is one, however it is worded.
@@ -176,7 +177,7 @@ def _is_request(opener: str, clause: str) -> bool:
 
 
 def _verdict(clause: str, before: str) -> Verdict | None:
-    forms = (_liking, _standing, _habit, _ban, _custom, _judgement, _choice, _duty)
+    forms = (_liking, _standing, _habit, _ban, _custom, _judgement, _choice, _duty, _reminder)
     return next(filter(None, (form(clause, before) for form in forms)), None) if clause else None
 
 
@@ -212,6 +213,7 @@ def _habit(clause: str, before: str) -> Verdict | None:
     whole = before + _main(clause)
     if (
         not re.match(rf"(?i){_ADDRESSED}{_VERB}", clause)
+        or re.match(r"(?i)(?:every|each) \w+ \w+s\b", before)
         or _SETTING.match(clause)
         or re.match(r"(?i)(?:wh|how|do|are)\w* (?!not)", clause)
     ):
@@ -256,7 +258,9 @@ def _ban(clause: str, before: str) -> Verdict | None:
     if not reach.is_generic(thing) or reach.points(main) or is_one_thing or _EMPTY_OBJECT.match(thing):
         return None
     # What the speaker will do instead, or wants this once, is a reason of the moment.
-    is_of_the_moment = verb == "running" or re.search(r"(?i)[,;] (?:i(?:'ll| will| only| just)|just|let me)\b", clause)
+    is_of_the_moment = verb in ("running", "run", "ask") or re.search(
+        r"(?i)[,;] (?:i(?:'ll| will| only| just)|just|let me)\b", clause
+    )
     is_sure = reach.is_about_the_craft(main) and not is_of_the_moment and not _CONDITIONAL.search(before)
     return "rule" if is_sure else "doubtful rule"
 
@@ -318,6 +322,10 @@ def _duty(clause: str, before: str) -> Verdict | None:
     if not found or reach.points(_main(clause)) or reach.names_code(clause) or _CONDITIONAL.search(before):
         return None
     subject = found["subject"].strip()
+    if re.search(r"(?i)^ ?not be .*\bever\b", clause[found.end() :]) and not re.search(
+        r"(?i)\b(?:i|we|you)\b", subject
+    ):
+        return "rule"
     if not found["always"] and (reach.may_be_for_now(clause) or re.fullmatch(r"\w+\W*", clause[found.end() :])):
         return None
     if re.search(r"(?i)\b(?:i|we|you|there|they|which|what|who|how|why|if|when|is|are|think|\w+ly)\b", subject):
@@ -331,6 +339,17 @@ def _duty(clause: str, before: str) -> Verdict | None:
         if (found["always"] and (is_a_kind or is_craft)) or (is_a_kind and is_craft and "need" not in found[0])
         else None
     )
+
+
+def _reminder(clause: str, before: str) -> Verdict | None:
+    """Nobody is reminded of what is new, so a reminder of a way of working shows that it stands."""
+    main = _main(clause)
+    if not _REMINDING.search(before) or not re.match(_VERB, clause) or len(main.split()) < 2:
+        return None
+    if reach.points(main) or reach.names_code(main) or reach.may_be_for_now(main):
+        return None
+    is_of_a_kind = reach.is_generic(_head(main.partition(" ")[2]))
+    return "rule" if reach.is_about_the_craft(main) and is_of_a_kind else "doubtful rule"
 
 
 def _liking(clause: str, before: str) -> Verdict | None:

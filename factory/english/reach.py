@@ -21,7 +21,7 @@ _FOR_NOW = re.compile(
     |(?:for|in|on|with|during)\ this\ (?:one|task|pr|branch|commit|case|session|change|fix|file|function|test|step
     |round|run))\b"""
 )
-_NOT_YET = re.compile(r"(?i)\b(?:yet|until|now|first|here|while)\b")
+_NOT_YET = re.compile(r"(?i)\b(?:yet|until|till|now|first|here|while)\b")
 _CODE_NAME = re.compile(
     r"\b(?!macOS)[a-z]{2,}[A-Z]\w+|\b[A-Z][a-z]+[A-Z][a-z]+[A-Z]\w*|\w\(|\b[a-z]+\.[A-Z]\w+|`[A-Z][a-z]+[A-Z]\w*`"
 )

@@ -8,12 +8,17 @@ from typing import Protocol, runtime_checkable
 
 from factory.learner.actions import Action, action_of
 from factory.learner.entries import Entry
+from factory.learner.sentences import prose
 from factory.memory.lessons import Claim, Source
 from factory.transcript.formats.contents import SessionId
 from factory.transcript.formats.speakers import NOTE, PLAN, QUESTION, RELAYED, speaker_and_words
 from factory.transcript.mail import mails_in
 from factory.transcript.messages import ContextRef, Text, ToolCall
 from factory.transcript.text import one_line
+
+
+# People seldom type more. A longer prompt is a specification, a template, a program's prompt or pasted matter.
+MAX_TYPED_CHARACTERS = 2_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,12 @@ class Utterance:
         """The agent's questions that it answers, each with its answer."""
         asked = (p.text for p in self.entry.message.parts if isinstance(p, ContextRef) and p.kind == QUESTION)
         return [text.partition("\n")[::2] for text in asked]
+
+    @property
+    def is_pasted(self) -> bool:
+        """Whether a prompt is too long to be the person's own word on how things are done."""
+        is_a_prompt = self.heard and not self.is_a_note and not mails_in(self.entry.message.text)
+        return is_a_prompt and sum(map(len, prose(self.text))) > MAX_TYPED_CHARACTERS
 
     @property
     def is_a_plan(self) -> bool:

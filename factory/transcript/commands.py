@@ -31,7 +31,7 @@ _INQUIRING = re.compile(
 )
 # The subcommands by which any program is asked how things stand.
 _QUESTIONS = re.compile(
-    r"list|ls|show|view|status|diff|logs?|info|describe|ps|inspect|version|help|search|checks|tasks|--list|--get"
+    r"list|ls|show|view|status|diff|logs?|info|describe|ps|inspect|version|help|search|checks|tasks|--list|-l|--get"
     r"|reflog|cat-file|merge-base|fsck|count-objects|show-ref|for-each-ref|diff-(?:tree|index)"
 )
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")

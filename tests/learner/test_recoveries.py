@@ -167,3 +167,10 @@ def test_a_recovery_in_which_the_person_may_have_had_a_hand_waits_for_a_second(m
     assert memory.skill_count() == 0
     talk(*messages)
     assert steps(memory) == ["Run `./prepare`."]
+
+
+def test_a_fault_that_passes_by_itself_makes_no_skill_of_the_command_beside_it(memory, tmp_path):
+    both = "git checkout main && git pull"
+    locked = broke(both, "fatal: Unable to create '.git/index.lock': File exists.")
+    learn_from(memory, segment(tmp_path / "a", 1, [locked, ran(both, "Already up to date.")]))
+    assert skills(memory) == []

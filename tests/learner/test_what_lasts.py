@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.learner.sessions import agent, claude, hazard, jsonl, learn_from, mail, texts, user
+from tests.learner.sessions import agent, claude, hazard, jsonl, learn_from, mail, segment, texts, user
 
 KINDS = ["rule", "preference", "fact", "decision", "skill", "pattern"]
 
@@ -45,6 +45,10 @@ def active(memory):
         "I prefer small commits.",
         "I don't like long docstrings.",
         "You should never skip failing tests.",
+        "remember to run migrations inside docker",
+        "be quick but ensure you don't push to main",
+        "don't add emojis - keep it plain",
+        "the vendored parser should not be edited ever",
     ],
 )
 def test_one_plain_or_casual_instruction_is_enough(memory, talk, sentence):
@@ -266,3 +270,11 @@ def test_tellings_of_one_limit_are_one_fact_and_another_limit_stands_beside_it(m
 def test_a_rule_is_kept_without_its_filler(memory, talk, sentence, rule):
     talk(user(sentence))
     assert active(memory) == [rule]
+
+
+def test_a_long_template_gives_no_rule_or_fact_however_often_it_is_sent(memory, tmp_path):
+    rubric = " ".join(f"Score part {number} of the essay from one to five." for number in range(60))
+    prompt = f"{rubric} Never add other text. The server runs on port 80. From now on, sign commits."
+    for number in (1, 2):
+        learn_from(memory, segment(tmp_path / "a", number, [user(prompt)]))
+    assert active(memory) == ["From now on, sign commits."]

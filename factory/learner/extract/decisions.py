@@ -19,8 +19,11 @@ _PROPOSAL = re.compile(
     (?:drop|go\ with|switch|stick\ (?:with|to)|abandon|use|store|remove|default
     |keep(?!\ (?:\w+ing|up|at|in|on|each)\b)    |not\ (?:use|support|store))\b(?P<what>.*)"""
 )
+# Taking one thing out is over once it is done. It binds later work only through its reason.
+_AN_EDIT = re.compile(r"(?i)(?<!completely )\b(?:drop|remove) (?:the\b|[`'\"(])")
+_QUOTED = re.compile(r'"[^"]{30,}"')
 _OF_DESIGN = re.compile(r"(?i)(?:which|what|how|where|when|should)\b.*\?$")
-_OF_THE_NEXT_STEP = re.compile(r"(?i)\b(?:next|proceed|now|first|me to|like to do|should i|this|these|mean)\b")
+_OF_THE_NEXT_STEP = re.compile(r"(?i)\b(?:next|proceed|now|first|me to|like to do|should i|this|these|mean|fix)\b")
 _IN_HAND = re.compile(r"(?i)(?:the|your|my) (?:current|first|second|last|latter|former|other|same)\b")
 _REASON = re.compile(r"(?i)\b(?:because|since|so that|due to|to avoid|as it|as the|the reason|otherwise)\b")
 REASON_CLAUSE = re.compile(rf"{_REASON.pattern}[^,;]*")
@@ -36,7 +39,7 @@ def decided_by(question: str, answer: str) -> str | None:
 
 def decision_in(sentence: str, following: str, is_heard: bool) -> str | None:
     # In "it works since we use X", the use is the reason, and nothing is chosen.
-    choice = REASON_CLAUSE.sub("", sentence)
+    choice = REASON_CLAUSE.sub("", _QUOTED.sub("", sentence))
     proposal = _PROPOSAL.search(choice) if is_heard else None
     if not (proposal or _CHOSE.search(choice)) or reach.names_one_place(choice):
         return None
@@ -46,7 +49,8 @@ def decision_in(sentence: str, following: str, is_heard: bool) -> str | None:
         return sentence
     if _REASON.match(following) or (following.startswith("It ") and (proposal or _FORMAL.search(sentence))):
         return f"{sentence} {following}"
-    return sentence if (proposal and _stands_alone(proposal["what"])) or _FORMAL.search(sentence) else None
+    is_a_choice = proposal and _stands_alone(proposal["what"]) and not _AN_EDIT.search(proposal[0])
+    return sentence if is_a_choice or _FORMAL.search(sentence) else None
 
 
 def _stands_alone(chosen: str) -> bool:

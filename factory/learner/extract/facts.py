@@ -9,12 +9,17 @@ from factory.learner.extract.decisions import REASON_CLAUSE, decided_by, decisio
 from factory.learner.extract.instructions import instruction_in
 from factory.learner.extract.retractions import retracted_by
 from factory.learner.extract.statements import CREDENTIALS, Statement, statement_in, without_lead_in
+from factory.learner.outputs import parse_output
 from factory.learner.passage import Passage, Utterance
 from factory.learner.sentences import prose
 from factory.memory.lessons import Claim
 from factory.memory.words import terms
 from factory.transcript.repeats import once_per_text
 from factory.transcript.text import one_line
+
+MAX_LEAD_WORDS = 3
+MAX_ERROR_LINES = 3
+MAX_REFUSAL_CHARACTERS = 400
 
 _UNSURE = re.compile(
     r"(?i)\b(?:maybe|perhaps|probably|might|i (?:think|guess|suspect|wonder))\b|^(?:if|suppose|what if)\b"
@@ -25,17 +30,18 @@ _CHATTER = re.compile(
     r"|\b(?:let me|need to|i'll|should)\b"
 )
 _IN_PROGRESS = re.compile(r"(?i)\b(?:now|still|currently|already|just|yet|so far)\b")
+_APPRAISAL = re.compile(r"(?i)\b(?:correctly|properly|the same|matches|up from|down from|to pick up|branch)\b|\*\*|%")
 _SETTING = re.compile(r"\d|\w[/._]\w")
 # What a task is made of. Whatever is said of these is over when the task is.
 _OF_THE_TASK = re.compile(
     r"""(?ix)\b(?:bug|issue|problem|error|failure|cause|fix|change|diff|commit|pr|conflict|code|result|output|status|piece|half|halve
     |task|step|plan|comment|feedback|review|finding|work|progress|rest|other|difference|reason|question|answer|idea|goal|option)e?s?$
     |^(?:both|all|each|only|my\ (?:change|last)|your|\d|remaining
-    |(?:the\ )?(?:new|old|current|first|second|last|same|only|other)\b)"""
+    |(?:the\ )?(?:new|old|current|existing|actual|mock|first|second|last|same|only|other)\b)"""
 )
 _A_STATE = re.compile(
     r"(?i)(?:use|progress|place|sync|order|flight|conflict|fine|good|clean|green|red|ready|done|broken|down|up|empty|correct|wrong"
-    r"|right|ok|okay|missing|busy|free|gone|stale|slow|there|here|top|main|master|origin\S*)\b(?![./])"
+    r"|right|ok|okay|missing|busy|free|gone|stale|slow|there|here|live|complete|top|main|master|origin\S*)\b(?![./])"
 )
 # What outlasts any task: the project, what it runs on, and what it is built and checked with.
 _FIXTURE = re.compile(
@@ -72,7 +78,7 @@ _REFUSED = re.compile(
 
 def statements(passage: Passage) -> Iterator[Claim]:
     for said in passage.utterances:
-        sentences = prose(said.text) if said.entry.fresh and not said.is_a_plan else ()
+        sentences = prose(said.text) if said.entry.fresh and not (said.is_a_plan or said.is_pasted) else ()
         for question, answer in said.answers if sentences else ():
             if not any(map(instruction_in, prose(answer))) and (decision := decided_by(question, answer)):
                 yield Claim("decision", decision, (passage.source(said.entry, answer),), said.speaker)
@@ -119,7 +125,11 @@ def _limit_in(sentence: str) -> Statement | None:
 
 @once_per_text
 def _wanted_credential(output: str) -> re.Match[str] | None:
-    return _REFUSED.search(output)
+    """The credential that a line of error asks for. A test's name or a warning may mention one too."""
+    errors = parse_output(output).errors
+    lines = (line.text for line in errors[:MAX_ERROR_LINES] if line.rank >= errors[0].rank)
+    found = next(filter(None, map(_REFUSED.search, lines)), None)
+    return found or (_REFUSED.search(output) if len(output) < MAX_REFUSAL_CHARACTERS else None)
 
 
 @once_per_text
@@ -160,7 +170,7 @@ def _is_a_lasting_fact(sentence: str, said: Utterance) -> bool:
         return False
     if said.heard:
         return _is_their_word_on_the_project(plain, statement)
-    return _outlasts_the_edit(sentence, statement)
+    return _outlasts_the_edit(sentence, statement) and _is_said_for_its_own_sake(plain, statement)
 
 
 def _is_their_word_on_the_project(sentence: str, statement: Statement) -> bool:
@@ -170,10 +180,18 @@ def _is_their_word_on_the_project(sentence: str, statement: Statement) -> bool:
         return False
     if relation == "needs":
         return bool(_FIXTURE.search(f"{subject} {value}") or _FIXTURE.search(subject))
+    if relation == "is" and len(value.split()) > 2 and not _FIXTURE.search(subject):
+        return False
     is_main = len(sentence.partition(subject)[0].split()) <= (0 if relation == "is" else 5)
     return is_main and (
         relation != "is" or bool(re.match(r"(?i:the|our|my) |[A-Z`]", subject) or _FIXTURE.search(subject))
     )
+
+
+def _is_said_for_its_own_sake(sentence: str, statement: Statement) -> bool:
+    """Whether a statement opens its sentence and judges nothing. Any other is a step in an argument or a review."""
+    is_main = len(sentence.partition(statement.subject)[0].split()) <= MAX_LEAD_WORDS
+    return is_main and not _APPRAISAL.search(sentence) and sentence.count("`") % 2 == 0
 
 
 def _outlasts_the_edit(sentence: str, statement: Statement) -> bool:

@@ -38,10 +38,14 @@ def instruction_in(sentence: str) -> Order | None:
 
 def _in_utterance(passage: Passage, said: Utterance) -> Iterator[Claim]:
     # A document with sections is a task's specification, or somebody else's text.
-    is_a_document = len(_HEADING.findall(said.text)) > 1 and not said.is_a_note
+    is_pasted = said.is_pasted
+    is_a_document = is_pasted or (len(_HEADING.findall(said.text)) > 1 and not said.is_a_note)
     lasting = {s for section in _LASTING_HEADING.findall(said.text) for s in prose(section)} if is_a_document else set()
     told = set()
     for sentence in prose(said.text):
+        # The same template comes again and again, and must not be its own second witness.
+        if is_pasted and sentence not in lasting and not _OWN_VOICE.search(sentence):
+            continue
         sources = (passage.source(said.entry, sentence),)
         if order := instruction_in(sentence):
             kind: Kind = "rule" if order.verdict.endswith("rule") else "preference"

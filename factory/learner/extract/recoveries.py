@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from factory.learner.actions import Step
 from factory.learner.extract.lasting_steps import evades_a_guard, finder_of, is_harmless, lasting, lasting_error
@@ -131,7 +132,10 @@ def _tells_more(step: Step, trouble: _Trouble) -> bool:
 
 def _cure(trouble: _Trouble) -> list[Step]:
     """Those of the commands since the failure that may have cured it."""
-    remedies, failure = trouble.remedies, trouble.diagnosis
+    # What was run together with the failure did not help then, so it only shows that the fault passed by itself.
+    beside_it = takewhile(lambda p: p.key != trouble.failure.key, pipelines_of(command_of(trouble.failure.call)))
+    in_vain = {pipeline.key for pipeline in beside_it}
+    remedies, failure = [remedy for remedy in trouble.remedies if remedy.key not in in_vain], trouble.diagnosis
     if trouble.edited:
         # The edit may be the cure. A command shares the credit only if the error itself points to it.
         return [remedy for remedy in remedies if _points_to(failure, remedy)]
