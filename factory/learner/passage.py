@@ -13,6 +13,7 @@ from factory.transcript.formats.contents import SessionId
 from factory.transcript.formats.speakers import NOTE, PLAN, QUESTION, RELAYED, speaker_and_words
 from factory.transcript.mail import mails_in
 from factory.transcript.messages import ContextRef, Text, ToolCall
+from factory.transcript.sent_mail import bodies_sent_by
 from factory.transcript.text import one_line
 
 
@@ -80,8 +81,8 @@ class Passage:
                     yield Utterance(entry, *speaker_and_words(part), heard=False, relayed=True)
         elif message.role == "assistant":
             speaker = message.name or self.origin.agent or "assistant"
-            sent = (call.arguments.get("body") for call in message.calls if call.name == "send_mail")
-            yield from (Utterance(entry, speaker, t, False) for t in (text, *sent) if t and isinstance(t, str))
+            sent = (body for call in message.calls for body in bodies_sent_by(call))
+            yield from (Utterance(entry, speaker, t, False) for t in (text, *sent) if t)
 
 
 class Extractor(Protocol):

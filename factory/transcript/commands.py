@@ -20,7 +20,7 @@ _LOOKING_TOOLS = ("read", "recall", "read_forum")
 _EDITING_TOOL = re.compile(r"(?i)(?!.*(?:todo|stdin)).*(?:edit|write|patch|replace|create_file)")
 _LOOKING = re.compile(
     r"""(?x)ack|ag|awk|cat|cd|date|diff|dir|du|echo|false|fd|file|find|e?grep|head|jq|less|ls|man|more|nl|printenv
-    |printf|ps|pwd|recall|rg|sed|sleep|sort|stat|tail|test|tree|true|type|uniq|wc|whereis|which|whoami|\["""
+    |printf|ps|pwd|read_forum|recall|rg|sed|sleep|sort|stat|tail|test|tree|true|type|uniq|wc|whereis|which|whoami|\["""
 )
 _GIT_LOOKING = re.compile(r"blame|diff|grep|log|ls-(?:files|remote|tree)|rev-(?:list|parse)|show|status")
 _INQUIRING = re.compile(

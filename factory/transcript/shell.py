@@ -32,6 +32,7 @@ class SimpleCommand:
     has_here_document: bool = False
     # Whether it stands in a substitution, a loop, a branch or a function, so that nothing shows how it ended.
     is_nested: bool = False
+    here_document: str = ""
 
 
 def commands_in(script: str) -> list[SimpleCommand]:
@@ -88,7 +89,8 @@ def _members(node: "Node") -> list["Node"]:
 def _redirected(command: SimpleCommand, redirect: "Node") -> SimpleCommand:
     if redirect.type == "heredoc_redirect":
         written = [target for child in redirect.children for target in _targets(child)]
-        return replace(command, targets=(*command.targets, *written), has_here_document=True)
+        body = "".join(_text(child) for child in redirect.children if child.type == "heredoc_body")
+        return replace(command, targets=(*command.targets, *written), has_here_document=True, here_document=body)
     # The grammar takes the arguments after a redirection for more of its targets.
     later = map(_text, redirect.children_by_field_name("destination")[1:])
     text, targets = f"{command.text} {_text(redirect)}", (*command.targets, *_targets(redirect))

@@ -1,34 +1,33 @@
 """The real Pi package as the harness."""
 
 import json
-import os
+import re
+import time
+from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from factory.cli.main import main
-from factory.errors import Interrupted
+from factory.errors import BadInput, Interrupted
 from factory.minds.openai.server import serving
+from factory.sessions.pi import process, rehearsal
 from factory.simulation.record.summary import of_kind
 from factory.simulation.running import start
 from factory.transcript.messages import ToolCall
 from factory.transcript.mind import Reply
 from factory.world.events import MailSent, Pushed, SessionEnded, ToolRan, TurnStarted
 from tests.minds.served import serve_mind
-from tests.models.fetch import PI
+from tests.models.fetch import node_folder, path_with, pi_folder
 
-pytestmark = pytest.mark.models
+pytestmark = [pytest.mark.models, pytest.mark.usefixtures("pi_release")]
 
-
-@pytest.fixture(scope="module", autouse=True)
-def pi_on_path():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PATH", str(PI.parent), prepend=os.pathsep)
-        yield
+HURRY = "const real = setTimeout; globalThis.setTimeout = (then, ms, ...rest) => real(then, ms / 1000, ...rest);"
 
 
 @pytest.fixture(scope="module")
-def delivered(tmp_path_factory):
+def delivered(pi_release, tmp_path_factory):
     with serve_mind("hub") as url:
         return start("hub", {"mind": f"pi:{url}", "stop_after_tasks": 1}, tmp_path_factory.mktemp("pi") / "run")
 
@@ -83,6 +82,17 @@ def test_mail_is_a_real_command_that_follows_a_push_and_reads_a_pipe(tmp_path):
     assert "Nothing relevant" in output
 
 
+def test_pi_reads_and_writes_the_forum_and_its_own_mail(tmp_path):
+    post = "echo 'Run the migration first.' | post --title 'Stale schema' && read_forum stale schema"
+    mail = "send_mail --to customer@factory.test --subject Plan --status note <<'EOF'\nWe chose the walrus codec.\nEOF"
+    calls = calling(("bash", {"command": post}), ("bash", {"command": f"{mail}\ncat ../mail/*"}))
+    run = lead_says(tmp_path, calls, forum=True)
+    posted, mailed = (ran.output for ran in of_kind(run.events, ToolRan) if ran.name == "bash")
+    assert "Posted as post-" in posted and "Run the migration first." in posted
+    assert "walrus codec" in mailed
+    assert "read_forum" in run.context_of(of_kind(run.events, TurnStarted)[0])[0].text
+
+
 def test_pis_tools_stay_in_the_workspace(tmp_path):
     outside = tmp_path / "outside.txt"
     outside.write_text("private")
@@ -117,14 +127,47 @@ def test_pi_works_on_after_a_compaction_with_its_prompt_in_place(tmp_path):
     last = calling(("bash", {"command": "echo still here"}))
     run = lead_says(tmp_path, *noisy, Reply("A summary."), last, window_tokens=7_000)
     system, summary, *_ = run.context_of(of_kind(run.events, TurnStarted)[-1])
-    assert "inside pi" in system.text
+    assert "inside pi" in system.text and "node_modules" not in system.text and "read_forum" not in system.text
+    assert re.findall(r"(?m)^<(\w+)>$", system.text) == re.findall(r"(?m)^</(\w+)>$", system.text)
     assert "A summary." in summary.text
     assert of_kind(run.events, ToolRan)[-1].output == "still here"
 
 
-def test_a_pi_that_dies_stops_the_run_with_its_last_words(tmp_path, monkeypatch):
-    (tmp_path / "pi").write_text("#!/bin/sh\necho 'Node is too old' >&2\n")
+def test_a_pi_that_dies_stops_the_run_with_its_last_words(pi_release, tmp_path, monkeypatch):
+    dies = "case \"$*\" in *lead*) echo 'Out of heap' >&2; exit 1;; esac"
+    (tmp_path / "pi").write_text(f'#!/bin/sh\n{dies}\nexec {pi_folder(pi_release)}/pi "$@"\n')
     (tmp_path / "pi").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    with pytest.raises(Interrupted, match="Node is too old"):
+    monkeypatch.setenv("PATH", path_with(tmp_path))
+    with pytest.raises(Interrupted, match="Out of heap"):
         lead_says(tmp_path)
+
+
+@pytest.mark.parametrize("pi_release", ["1.11.0"], indirect=True)
+class TestTheCurrentRelease:
+    def test_doctor_passes_it_on_its_own_node_and_fails_it_on_an_older_one(self, monkeypatch, capsys):
+        with serve_mind("greeter") as url:
+            assert main(["doctor", "--mind", f"pi:{url}"]) == 0
+            monkeypatch.setenv("PATH", path_with(node_folder("0.73.1")))
+            assert main(["doctor", "--mind", f"pi:{url}"]) == 1
+        assert "does not start under Node v20" in capsys.readouterr().out
+
+    def test_a_run_is_refused_if_pis_tools_would_act_in_another_folder(self, tmp_path, monkeypatch):
+        extension = Path(process.__file__).with_name("extension.js").read_text()
+        (tmp_path / "extension.js").write_text(extension.replace("onUpdate, inFolder", "onUpdate, context"))
+        monkeypatch.setattr(process, "__file__", str(tmp_path / "process.py"))
+        rehearsal._check.cache_clear()
+        with pytest.raises(BadInput, match=r"Pi 1\.11\.0 cannot be used.*should have done"):
+            lead_says(tmp_path)
+        assert not (tmp_path / "run").exists()
+
+    def test_it_waits_for_a_queued_call_however_long_that_takes(self, tmp_path, monkeypatch):
+        """Pi's timers run a thousand times too fast, so the wait is well over their default of 300 s."""
+        (tmp_path / "hurry.cjs").write_text(HURRY)
+        environment = {**process.pi_environment(), "NODE_OPTIONS": f"--require {tmp_path}/hurry.cjs"}
+        monkeypatch.setattr(process, "pi_environment", lambda: environment)
+        with closing(process.PiProcess(tmp_path / "session.jsonl", "slow")) as pi:
+            pi.prompt("Begin.")
+            pi.request_in(pi.next_move())
+            time.sleep(3)
+            pi.give_reply(Reply("Done."))
+            assert pi.next_move() == process.Idle()

@@ -13,12 +13,11 @@ from factory.minds.openai.server import serving
 from factory.transcript.mind import Reply
 from factory.transcript.wire import messages_to_openai
 from tests.learner.sessions import chat, hazard
-from tests.models.fetch import PI
 
-pytestmark = pytest.mark.models
+pytestmark = [pytest.mark.models, pytest.mark.usefixtures("pi_release")]
 
 RULE = "Always sign commits."
-WORDS = [str(PI), "--offline", "--provider", "script", "--model", "script", "-p"]
+WORDS = ["pi", "--offline", "--provider", "script", "--model", "script", "-p"]
 
 
 @pytest.fixture

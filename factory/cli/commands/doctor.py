@@ -3,15 +3,17 @@
 import argparse
 import shutil
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 
 from factory.cli import options
 from factory.cli.terminal.output import say, say_json, table
+from factory.errors import BadInput
 from factory.minds import llama
 from factory.minds.spec import FORMS, build_mind, parse_spec
-from factory.sessions.pi import program as pi
+from factory.sessions.pi.rehearsal import check_pi
 from factory.transcript.messages import Message, Text
 from factory.transcript.mind import MindUnavailable, Tool
 from factory.world.shell import sandbox
@@ -64,7 +66,7 @@ def _machine_checks() -> list[Check]:
             "openai:URL with a local model",
             "micromamba install -c conda-forge llama.cpp, or brew install llama.cpp",
         ),
-        Check("Pi", _on_path("pi", "node"), "pi:URL", f"with Node 20.6 or later, {pi.INSTALL}"),
+        _tried("Pi", check_pi, "pi:URL"),
         Check("Dask", _importable("distributed"), "experiment --scheduler", _extra("cluster")),
         Check("ONNX Runtime", _importable("onnxruntime"), "recall by meaning", _extra("embeddings")),
     ]
@@ -88,13 +90,21 @@ def _sandbox_remedy() -> str:
     return "apt install bubblewrap. It runs only on Linux; see docs/models.md for other systems"
 
 
+def _tried(name: str, check: Callable[[], object], needed_for: str) -> Check:
+    try:
+        check()
+    except BadInput as error:
+        return Check(name, False, needed_for, str(error))
+    return Check(name, True, needed_for, "")
+
+
 def _has_fts5() -> bool:
     with closing(sqlite3.connect(":memory:")) as database:
         return ("ENABLE_FTS5",) in database.execute("PRAGMA compile_options").fetchall()
 
 
-def _on_path(*programs: str) -> bool:
-    return all(map(shutil.which, programs))
+def _on_path(program: str) -> bool:
+    return shutil.which(program) is not None
 
 
 def _importable(module: str) -> bool:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs inside the sandbox as `send_mail` and as `recall`, and hands its arguments to the harness."""
+"""Runs inside the sandbox under the name of each command, such as `send_mail`, and hands its arguments to the harness."""
 
 import json
 import socket
@@ -11,7 +11,7 @@ SOCKET = "commands.sock"
 
 def main() -> int:
     program, words = Path(sys.argv[0]), sys.argv[1:]
-    if program.name == "send_mail" and not any(word.partition("=")[0] == "--body" for word in words):
+    if program.name in ("send_mail", "post") and not any(word.partition("=")[0] == "--body" for word in words):
         words.append("--body=" + sys.stdin.buffer.read().decode(errors="replace").rstrip("\n"))
     with socket.socket(socket.AF_UNIX) as harness:
         harness.connect(str(program.with_name(SOCKET)))

@@ -7,6 +7,7 @@ from factory.sessions.pi.commands import with_commands
 from factory.sessions.pi.process import ToolStep
 from factory.sessions.session import Session
 from factory.sessions.tools.calls import ToolCalls
+from factory.sessions.tools.specs import tools_for
 from factory.transcript import tool_outputs
 from factory.transcript.messages import Message, ToolCall
 from factory.world.bounds import OutOfBounds
@@ -67,5 +68,6 @@ class Effects:
             return inner[-1]
 
         plain = ToolCall(call.id, "bash", {"command": command})
-        ran = with_commands(self._programs, lambda: calls.toolbox.run(plain, session.name), carry_out)
+        tools = tools_for(calls.settings())
+        ran = with_commands(self._programs, tools, lambda: calls.toolbox.run(plain, session.name), carry_out)
         return replace(call, output=ran.output, failed=ran.failed, output_file=ran.output_file)

@@ -1,5 +1,6 @@
 // Pi's four tools, with every effect carried out by the harness, inside the agent's workspace and sandbox.
 
+// Later releases still answer to this name, and 0.73.1 knows no other.
 import * as agent from "@mariozechner/pi-coding-agent";
 
 // In RPC mode a question to the user is a line on stdout, and the answer is a line on stdin.
@@ -37,7 +38,9 @@ function fileTool(define) {
       // Pi expands `~` itself.
       process.env.HOME = `${folder}/..`;
       const tool = define(folder, { operations: fileOperations(context) });
-      const result = await tool.execute(call, parameters, signal, onUpdate, context).catch((error) => error);
+      // From 0.85 a tool prefers its context's folder to the one that it was defined with.
+      const inFolder = Object.create(context, { cwd: { value: folder } });
+      const result = await tool.execute(call, parameters, signal, onUpdate, inFolder).catch((error) => error);
       const failed = result instanceof Error;
       const output = failed ? `Error: ${result.message}` : result.content.map((part) => part.text).join("\n");
       const text = await ask(context, { step: "finished", call, output, failed });

@@ -17,7 +17,7 @@ from factory.transcript.mind import Reply
 from factory.world.clock import Process
 
 # The rest of Pi's prompt names today's date and folders of this machine, which no agent can read.
-_ABOUT_THIS_MACHINE = re.compile(r"\n+(Pi documentation|Current date:|Current working directory:).*", re.DOTALL)
+_ABOUT_THIS_MACHINE = re.compile(r"(?s)\n+(<docs>|<cwd>|Pi documentation|Current date:|Current working directory:).*")
 
 
 @dataclass
@@ -35,7 +35,7 @@ class PiHarness(TurnLoop):
     """Follows Pi turn by turn, so that compaction, consolidation and limits act between its turns too."""
 
     run_folder: Path
-    # The folder on the agent's PATH in which `send_mail` and `recall` appear.
+    # The folder on the agent's PATH in which `send_mail` and the other commands appear.
     programs: Path
     _running: dict[str, _Running] = field(default_factory=dict)
 
@@ -71,16 +71,14 @@ class PiHarness(TurnLoop):
             news = [m.text for m in session.context.messages if m.role == "user" and m.number > running.told_up_to]
             running.pi.prompt("\n\n".join(news))
             running.move = running.pi.next_move()
-        if not isinstance(running.move, ModelRequest) or not running.move.tools:
-            raise running.pi.failure("it did not ask the model with its tools; this release may not be supported")
-        return running.move
+        return running.pi.request_in(running.move)
 
     def _adopt_prompt(self, session: Session, running: _Running, request: ModelRequest) -> None:
         """Puts Pi's system prompt in front of the role's: at the start, and again after a compaction."""
         system, *rest = session.context.messages
         if system.number != running.prompt_number:
             own = Text(_ABOUT_THIS_MACHINE.sub("", request.messages[0].text))
-            commands = Text(self.prompts.render("shell-commands"))
+            commands = Text(self.prompts.render("shell-commands", forum=self.settings().forum))
             session.replace_context([session.record("system", own, *system.parts, commands), *rest])
             running.prompt_number = len(session.messages)
 

@@ -1,7 +1,6 @@
 """One Pi process in RPC mode. Whatever it wants, from the model or of the workspace, arrives on one queue."""
 
 import json
-import os
 import queue
 import subprocess
 import tempfile
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from factory.minds.openai.server import serving
-from factory.sessions.pi.program import find_pi
+from factory.sessions.pi.program import find_pi, pi_environment
 from factory.transcript.messages import Message
 from factory.transcript.mind import MindUnavailable, Reply, Tool
 
@@ -57,7 +56,7 @@ Move = ModelRequest | ToolStep | Idle
 
 class PiProcess:
     def __init__(self, session_file: Path, model: str) -> None:
-        program = find_pi()
+        self._installed = find_pi()
         self._moves: queue.SimpleQueue[Move | str] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[Reply | None] = queue.SimpleQueue()
         session_file.parent.mkdir(exist_ok=True)
@@ -69,7 +68,7 @@ class PiProcess:
             self._complaints = folder / "stderr"
             self._process = subprocess.Popen(
                 [
-                    program,
+                    self._installed.program,
                     *_FLAGS.split(),
                     "--model",
                     model,
@@ -79,7 +78,7 @@ class PiProcess:
                     session_file.resolve(),
                 ],
                 cwd=folder,
-                env={"PI_CODING_AGENT_DIR": str(folder), **_inherited("PATH", "HOME")},
+                env={"PI_CODING_AGENT_DIR": str(folder), **pi_environment()},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=cleanup.enter_context(self._complaints.open("wb")),
@@ -96,6 +95,11 @@ class PiProcess:
             move = f"it said nothing for {_SILENCE_SECONDS} seconds"
         if isinstance(move, str):
             raise self.failure(move)
+        return move
+
+    def request_in(self, move: Move) -> ModelRequest:
+        if not isinstance(move, ModelRequest) or not move.tools:
+            raise self.failure("it did not ask the model with its tools; this release may not be supported")
         return move
 
     def failure(self, cause: str) -> MindUnavailable:
@@ -143,18 +147,18 @@ class PiProcess:
         with self._process.stdout as lines:
             for line in lines:
                 with suppress(ValueError):
-                    if move := _move_in(json.loads(line)):
+                    if move := _move_in(json.loads(line), self._installed.idle_event):
                         self._moves.put(move)
         self._moves.put("it exited")
 
 
-def _move_in(event: Mapping[str, Any]) -> Move | str | None:
+def _move_in(event: Mapping[str, Any], idle_event: str) -> Move | str | None:
     """Text stands for a failure."""
     if event["type"] == "extension_ui_request" and event["method"] == "input":
         return ToolStep(event["id"], **json.loads(event["title"]))
-    if event["type"] == "agent_end":
-        return str(event["messages"][-1].get("errorMessage", "")) or Idle()
-    return event.get("error")
+    if event["type"] == "agent_end" and (error := event["messages"][-1].get("errorMessage")):
+        return str(error)
+    return Idle() if event["type"] == idle_event else event.get("error")
 
 
 def _configure(folder: Path, url: str, model: str) -> None:
@@ -168,11 +172,9 @@ def _configure(folder: Path, url: str, model: str) -> None:
     # Compaction and retries are the frame's, so that they are the same under every harness.
     settings = {
         "compaction": {"enabled": False},
+        # A call waits here for as long as its agent queues, so each of Pi's two timers is off.
+        "httpIdleTimeoutMs": 0,
         "retry": {"enabled": False, "provider": {"maxRetries": 0, "timeoutMs": _LONGEST_TIMER_MILLISECONDS}},
     }
     (folder / "models.json").write_text(json.dumps({"providers": {"factory": provider}}))
     (folder / "settings.json").write_text(json.dumps(settings))
-
-
-def _inherited(*names: str) -> dict[str, str]:
-    return {name: os.environ[name] for name in names if name in os.environ}
