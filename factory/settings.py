@@ -127,6 +127,8 @@ class Settings(Serving):
 
     command_timeout_seconds: Rate = 120.0
     command_memory_megabytes: Annotated[int, Field(ge=64)] = 2_048
+    command_processes: CountOrOff = 0
+    command_disk_megabytes: CountOrOff = 0
 
     toolchain: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
 
@@ -174,6 +176,7 @@ class Settings(Serving):
         return validate(merged(self.model_dump(), stored), Settings, source)
 
 
+COMMAND_LIMITS = ("command_timeout_seconds", "command_memory_megabytes", "command_processes", "command_disk_megabytes")
 _OF_A_PROFILE = (
     *("window_tokens", "reserve_tokens", "keep_recent_tokens", "max_output_characters", "tool_median_seconds"),
     *("server", *Serving.model_fields, "price_model", "price"),
@@ -187,7 +190,8 @@ def default_settings() -> Settings:
     The defaults of the class itself are those of a stored run that lacks the setting, so they may never change.
     """
     boundaries = {"lesson_delivery": "next-mail", "hand_to_learner": "batch", "compact_within": "room"}
-    return Settings().changed({"server": "strix-halo", **boundaries})
+    limits = {"command_processes": 2_048, "command_disk_megabytes": 4_096}
+    return Settings().changed({"server": "strix-halo", **boundaries, **limits})
 
 
 def _with_what_they_imply(changes: dict[str, Any], price: Price) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from hashlib import sha256
 from factory.errors import BadInput
 from factory.scenario.tables import Criterion
 from factory.scoring.scorer import RULE, Scorer
+from factory.settings import COMMAND_LIMITS
 from factory.simulation.host import Host
 from factory.simulation.minds import is_simulated
 from factory.simulation.record.folder import RunFolder
@@ -94,7 +95,7 @@ class HiddenTests:
             dict(toolchain()),
             sys.version,
             sys.base_prefix,
-            self._settings.model_dump(include={"toolchain", "command_timeout_seconds", "command_memory_megabytes"}),
+            self._settings.model_dump(include={"toolchain", *COMMAND_LIMITS}),
             # The starting files and the bank have a say too, as the runner's set-up and the reference.
             hash_files(self._scenario.folder, self._scenario.folder),
         ]

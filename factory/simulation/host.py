@@ -28,7 +28,7 @@ class Host:
         if is_harmless:
             return replace(self, sandbox=False)
         raise BadInput(
-            "this would run code that a model or another person wrote, and bubblewrap is missing or cannot "
-            "start here.\nInstall it (`factory doctor` says how), or pass --no-sandbox to run that code "
-            "with your own rights."
+            "this would run code that a model or another person wrote, and there is no sandbox for it.\n"
+            f"bubblewrap: {sandbox.fault()}\n"
+            "Or pass --no-sandbox to run that code with your own rights."
         )

@@ -23,13 +23,16 @@ from tests.models.fetch import node_folder, path_with, pi_folder
 
 pytestmark = [pytest.mark.models, pytest.mark.usefixtures("pi_release")]
 
+# For what does not depend on the release.
+current_only = pytest.mark.parametrize("pi_release", ["1.11.0"], indirect=True)
+
 HURRY = "const real = setTimeout; globalThis.setTimeout = (then, ms, ...rest) => real(then, ms / 1000, ...rest);"
 
 
 @pytest.fixture(scope="module")
 def delivered(pi_release, tmp_path_factory):
-    with serve_mind("hub") as url:
-        return start("hub", {"mind": f"pi:{url}", "stop_after_tasks": 1}, tmp_path_factory.mktemp("pi") / "run")
+    with serve_mind("greeter") as url:
+        return start("greeter", {"mind": f"pi:{url}", "stop_after_tasks": 1}, tmp_path_factory.mktemp("pi") / "run")
 
 
 def lead_says(folder, *replies, **settings):
@@ -69,6 +72,7 @@ def test_a_pi_run_replays_with_no_model(delivered, capsys):
     assert json.loads(capsys.readouterr().out)["identical"]
 
 
+@current_only
 def test_mail_is_a_real_command_that_follows_a_push_and_reads_a_pipe(tmp_path):
     mail = "send_mail --to customer@factory.test --subject 'A = B' --status note"
     command = f'git commit -q --allow-empty -m x && git push -q && echo "it\'s $((6 * 7))" | {mail}'
@@ -82,6 +86,7 @@ def test_mail_is_a_real_command_that_follows_a_push_and_reads_a_pipe(tmp_path):
     assert "Nothing relevant" in output
 
 
+@current_only
 def test_pi_reads_and_writes_the_forum_and_its_own_mail(tmp_path):
     post = "echo 'Run the migration first.' | post --title 'Stale schema' && read_forum stale schema"
     mail = "send_mail --to customer@factory.test --subject Plan --status note <<'EOF'\nWe chose the walrus codec.\nEOF"
@@ -128,11 +133,12 @@ def test_pi_works_on_after_a_compaction_with_its_prompt_in_place(tmp_path):
     run = lead_says(tmp_path, *noisy, Reply("A summary."), last, window_tokens=7_000)
     system, summary, *_ = run.context_of(of_kind(run.events, TurnStarted)[-1])
     assert "inside pi" in system.text and "node_modules" not in system.text and "read_forum" not in system.text
-    assert re.findall(r"(?m)^<(\w+)>$", system.text) == re.findall(r"(?m)^</(\w+)>$", system.text)
+    assert re.findall(r"(?m)^<(\w+)[ >]", system.text) == re.findall(r"(?m)^</(\w+)>$", system.text)
     assert "A summary." in summary.text
     assert of_kind(run.events, ToolRan)[-1].output == "still here"
 
 
+@current_only
 def test_a_pi_that_dies_stops_the_run_with_its_last_words(pi_release, tmp_path, monkeypatch):
     dies = "case \"$*\" in *lead*) echo 'Out of heap' >&2; exit 1;; esac"
     (tmp_path / "pi").write_text(f'#!/bin/sh\n{dies}\nexec {pi_folder(pi_release)}/pi "$@"\n')
@@ -142,7 +148,7 @@ def test_a_pi_that_dies_stops_the_run_with_its_last_words(pi_release, tmp_path, 
         lead_says(tmp_path)
 
 
-@pytest.mark.parametrize("pi_release", ["1.11.0"], indirect=True)
+@current_only
 class TestTheCurrentRelease:
     def test_doctor_passes_it_on_its_own_node_and_fails_it_on_an_older_one(self, monkeypatch, capsys):
         with serve_mind("greeter") as url:

@@ -41,20 +41,22 @@ def requests(tmp_path, monkeypatch):
         yield sent
 
 
-def session(prompt, log):
+def session(prompt, log, *flags):
     """A session in print mode. On a busy machine, its hook's work may end after it."""
     finished = log.read_text().count("Items:") if log.exists() else 0
-    subprocess.run([*WORDS, prompt], stdin=subprocess.DEVNULL, check=True, timeout=120)
+    subprocess.run([*WORDS, *flags, prompt], stdin=subprocess.DEVNULL, check=True, timeout=120)
     deadline = time.monotonic() + 120
     while log.read_text().count("Items:") == finished and time.monotonic() < deadline:
         time.sleep(0.1)
 
 
-def test_mondays_session_has_fridays_rule_and_each_skill_once(requests, tmp_path):
+def test_mondays_session_has_fridays_rule_and_each_skill_once(pi_release, requests, tmp_path):
     main(["learn", str(chat(tmp_path / "old.jsonl", hazard())), "--memory", "../mem"])
     assert main(["memory", "install", "--memory", "../mem", "--hook"]) == 0
-    session(RULE, tmp_path / "mem/hook.log")
-    session("Good morning.", tmp_path / "mem/hook.log")
+    # The current Pi loads a project's extensions and skills only if it is told to trust the project.
+    flags = [] if pi_release == "0.73.1" else ["--approve"]
+    session(RULE, tmp_path / "mem/hook.log", *flags)
+    session("Good morning.", tmp_path / "mem/hook.log", *flags)
     assert RULE in requests[-1] and requests[-1].count("the search index is stale") == 1
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from factory.world.shell import processes
 from tests.puppets import bash, mail, play, write
 from tests.settings.promises import assign, covers, notes
 from tests.support import events, scenario_copy
@@ -76,6 +77,23 @@ def test_a_command_cannot_take_more_memory_than_its_limit(run, megabytes, fails)
     script = {"lead": [[bash("python3 -c 'bytes(128 << 20)'")]]}
     (tool,) = events(play(run, script, command_memory_megabytes=megabytes), "tool")
     assert (tool.failed, "MemoryError" in tool.output) == (fails, fails)
+
+
+@covers("command_processes")
+@pytest.mark.skipif(not processes.can_be_counted(), reason="it takes Linux")
+@pytest.mark.parametrize(("limit", "fails"), [(8, True), (32, False), ("off", False)])
+def test_a_command_cannot_have_more_processes_than_its_limit(run, limit, fails):
+    script = {"lead": [[bash("for n in $(seq 12); do sleep 1 & done; wait")]]}
+    (tool,) = events(play(run, script, command_processes=limit), "tool")
+    assert (tool.failed, "more than 8 processes" in tool.output) == (fails, fails)
+
+
+@covers("command_disk_megabytes")
+@pytest.mark.parametrize(("megabytes", "fails"), [(4, True), (32, False), ("off", False)])
+def test_a_command_cannot_take_more_disk_than_its_limit(run, megabytes, fails):
+    script = {"lead": [[bash("head -c 6000000 /dev/zero >../notes/big; sleep 1.1")]]}
+    (tool,) = events(play(run, script, command_disk_megabytes=megabytes), "tool")
+    assert (tool.failed, "more than 4 MB of disk" in tool.output) == (fails, fails)
 
 
 @covers("toolchain")

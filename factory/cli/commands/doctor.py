@@ -16,7 +16,7 @@ from factory.minds.spec import FORMS, build_mind, parse_spec
 from factory.sessions.pi.rehearsal import check_pi
 from factory.transcript.messages import Message, Text
 from factory.transcript.mind import MindUnavailable, Tool
-from factory.world.shell import sandbox
+from factory.world.shell import processes, sandbox
 
 _EVERYTHING = "everything"
 
@@ -58,7 +58,8 @@ def _machine_checks() -> list[Check]:
     return [
         Check("git", _on_path("git"), _EVERYTHING, "apt install git, or brew install git"),
         Check("SQLite FTS5", _has_fts5(), _EVERYTHING, "use a Python from python.org, conda-forge or uv"),
-        Check("bubblewrap", sandbox.is_available(), "real models, your own scenarios", _sandbox_remedy()),
+        Check("bubblewrap", sandbox.is_available(), "real models, your own scenarios", sandbox.fault()),
+        Check("/proc", processes.can_be_counted(), "command_processes", "it takes Linux with CONFIG_PROC_CHILDREN"),
         Check("llama-cpp-python", _importable("llama_cpp"), "llama:FILE.gguf", llama.INSTALL),
         Check(
             "llama-server",
@@ -82,12 +83,6 @@ def _fault_of(spec: str) -> str:
     except MindUnavailable as error:
         return str(error)
     return "its window cannot hold even a short prompt" if reply.stop == "overflow" else ""
-
-
-def _sandbox_remedy() -> str:
-    if _on_path("bwrap"):
-        return "it is installed but cannot start; allow unprivileged user namespaces"
-    return "apt install bubblewrap. It runs only on Linux; see docs/models.md for other systems"
 
 
 def _tried(name: str, check: Callable[[], object], needed_for: str) -> Check:

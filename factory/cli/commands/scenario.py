@@ -101,7 +101,7 @@ def _from_git(args: argparse.Namespace) -> int:
     from factory.authoring.from_git.conversion import from_git
     from factory.scenario.scenario import load_scenario
     from factory.scenario.tables import as_relative
-    from factory.settings import Settings
+    from factory.settings import default_settings
     from factory.simulation.toolchain import toolchain_for
 
     if args.repeat < 1 or not args.test.strip():
@@ -110,7 +110,9 @@ def _from_git(args: argparse.Namespace) -> int:
         junit = as_relative(args.junit)
     except ValueError as error:
         raise BadInput(f"--junit: {error}") from None
-    settings = Settings().changed({"toolchain": _toolchain(args), "command_timeout_seconds": args.timeout}, "--timeout")
+    settings = default_settings().changed(
+        {"toolchain": _toolchain(args), "command_timeout_seconds": args.timeout}, "--timeout"
+    )
     host = options.host_from(args)
     result = from_git(args.repo, args.range, args.test, args.out, host, settings, args.repeat, _with_progress, junit)
     if args.json:

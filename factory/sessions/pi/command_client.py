@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs inside the sandbox under the name of each command, such as `send_mail`, and hands its arguments to the harness."""
+"""Runs inside the sandbox as `send_mail` and each other command, and hands its arguments to the harness."""
 
 import json
 import socket

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from factory.settings import Settings
+from factory.settings import COMMAND_LIMITS, Settings, default_settings
 from factory.world.cache import ResultCache
 from factory.world.fast.git.routine import RoutineGit
 from factory.world.fast.looking import is_a_look, look, without_pipe
@@ -74,14 +74,10 @@ class HermeticPython(Shortcuts):
 
 def has_usual_limits(settings: Settings) -> bool:
     """The fast path knows what commands do under the default limits and programs only."""
-    is_usual = all(getattr(settings, name) == usual for name, usual in _USUAL.items())
+    usual = default_settings()
+    # What keeps within the usual limit does the same where that limit is off, as it is in older runs.
+    is_usual = not settings.toolchain and all(getattr(settings, n) in (0, getattr(usual, n)) for n in COMMAND_LIMITS)
     return is_usual and not lower_limits(settings.command_memory_megabytes * 1024**2)
-
-
-_USUAL = {
-    name: Settings.model_fields[name].default
-    for name in ("toolchain", "command_timeout_seconds", "command_memory_megabytes")
-}
 
 
 def _key_of(command: str, files: Snapshot) -> bytes:

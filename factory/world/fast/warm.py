@@ -4,16 +4,19 @@ It takes the sandbox even for a run that does without: starting it is paid for o
 """
 
 import json
+import select
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from factory.settings import Settings
+from factory.settings import default_settings
 from factory.world.files import Changes, Snapshot, WorkingFiles
 from factory.world.scratch import quick_folder
 from factory.world.shell import sandbox
 from factory.world.shell.command import Scope
 from factory.world.shell.shell import MAX_OUTPUT_BYTES, ROOT, Shell
+from factory.world.shell.watch import LOOK_SECONDS
 
 # Stands for the working folder in an output, so that one agent's result serves another.
 HERE = "\0here\0"
@@ -31,7 +34,7 @@ class Effect:
 
 class WarmPython:
     def __init__(self) -> None:
-        settings = Settings()
+        settings = default_settings()
         self._shell = Shell(lambda: settings, sandbox.is_available())
         self._scratch = quick_folder()
         home = Path(self._scratch.name).resolve() / "warm"
@@ -56,7 +59,7 @@ class WarmPython:
 
     def compute(self, arguments: list[str], files: Snapshot) -> Effect | None:
         """A command's effect, from a fork. None whenever a fresh interpreter might have done otherwise."""
-        assert self._process.stdin and self._process.stdout
+        assert self._process.stdout
         try:
             self._preloaded = self._preloaded or set(json.loads(self._process.stdout.readline())) - {"__main__"}
             shadows = not self._preloaded.isdisjoint(_importable(arguments, files))
@@ -70,8 +73,7 @@ class WarmPython:
                 "seconds": self._shell.settings().command_timeout_seconds,
                 "sources": self._to_compile(files, changes),
             }
-            print(json.dumps(request), file=self._process.stdin, flush=True)
-            exit_code = int(self._process.stdout.readline())
+            exit_code = self._exit_code_of(json.dumps(request))
             after, output = self._work.snapshot(), self._take_output()
         except (OSError, ValueError):
             return None
@@ -81,10 +83,22 @@ class WarmPython:
 
     def close(self) -> None:
         self._process.kill()
-        with self._process:  # closes the pipes and reaps it
+        with suppress(BrokenPipeError), self._process:  # closes the pipes and reaps it
             pass
         self._shell.close()
         self._scratch.cleanup()
+
+    def _exit_code_of(self, request: str) -> int:
+        """A fork that exceeds a bound ends this interpreter, and leaves all later commands to the shell."""
+        assert self._process.stdin and self._process.stdout
+        watch, answer = self._shell.watch(self._scope, lambda: [self._process.pid]), select.poll()
+        answer.register(self._process.stdout, select.POLLIN)
+        print(request, file=self._process.stdin, flush=True)
+        while not answer.poll(LOOK_SECONDS * 1000):
+            if excess := watch.excess():
+                self._process.kill()
+                raise ChildProcessError(excess)
+        return int(self._process.stdout.readline())
 
     def _to_compile(self, files: Snapshot, changes: Changes) -> list[str]:
         sources = [path for path in changes.written if path.endswith(".py")]

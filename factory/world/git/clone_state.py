@@ -12,8 +12,9 @@ from factory.world.git.program import BRANCH
 from factory.world.git.repos import TRACKING, open_repository
 from factory.world.host_failures import stop_if_host_failed
 
-# For a clone that a real model has written to, git is asked inside the sandbox.
-SCRIPT = f"""git rev-parse -q --verify HEAD || echo; git rev-parse -q --verify origin/{BRANCH} || echo
+# For a clone that a real model has written to, git is asked inside the sandbox. The shell may print warnings first.
+_START = "the state is:"
+SCRIPT = f"""echo {_START}; git rev-parse -q --verify HEAD || echo; git rev-parse -q --verify origin/{BRANCH} || echo
 git --no-optional-locks status --porcelain --untracked-files=normal 2>/dev/null | head -n 1"""
 
 
@@ -25,7 +26,7 @@ class CloneState:
 
 
 def state_from_script(output: str) -> CloneState:
-    head, tracking, change, *_ = [*output.split("\n"), "", ""]
+    head, tracking, change, *_ = [*output.partition(f"{_START}\n")[2].split("\n"), "", ""]
     if len(head) != 40:
         return CloneState()
     return CloneState(head, tracking if len(tracking) == 40 else None, bool(change))

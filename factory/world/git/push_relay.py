@@ -34,6 +34,11 @@ class PushRelay:
         self._hooks.mkdir()
         self.bell = os.open(folder / "bell", os.O_RDWR | os.O_NONBLOCK)
 
+    @property
+    def processes(self) -> list[int]:
+        """The `receive-pack` of each push under way. A guard's checks run below it."""
+        return [answer.pid for answer in self._answers]
+
     def set_hook(self, script: str | None) -> None:
         """Sets or clears the pre-receive hook, which can refuse a push."""
         self.is_guarded = bool(script)

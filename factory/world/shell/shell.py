@@ -1,4 +1,4 @@
-"""Runs commands with a fixed environment and limits on time, memory and output, in the sandbox if there is one."""
+"""Runs commands with a fixed environment and limits on what they use, in the sandbox if there is one."""
 
 import os
 import re
@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,10 +21,13 @@ from factory.world.git.program import git_program
 from factory.world.git.push_relay import PushRelay
 from factory.world.shell import sandbox
 from factory.world.shell.command import Outcome, Scope, in_bash
+from factory.world.shell.disk_use import DiskUse
+from factory.world.shell.locales import utf8_locale
 from factory.world.shell.normalise import normalise
 from factory.world.shell.project_python import ProjectPython
 from factory.world.shell.sandbox import Mount
 from factory.world.shell.shortcuts import Shortcuts
+from factory.world.shell.watch import LOOK_SECONDS, Watch
 
 # Where commands, and so minds, believe that the run's folder is.
 ROOT = "/factory"
@@ -33,6 +36,7 @@ RELAY = f"{ROOT}/door"
 # Node looks for packages in every folder above a file.
 NODE_MODULES = f"{ROOT}/node_modules"
 MAX_OUTPUT_BYTES = 4 * 1024 * 1024
+# The exit code of a command that was stopped at any limit, as `timeout` has it.
 TIMED_OUT = 124
 
 
@@ -48,6 +52,7 @@ class Shell:
         self._python = python
         self.project_python: ProjectPython | None = None
         self._node_modules: Path | None = None
+        self._disk_use: dict[Path, DiskUse] = {}
         programs = self.scratch / "bin"
         programs.mkdir()
         git = Path(git_program()).resolve()
@@ -99,6 +104,7 @@ class Shell:
     ) -> Outcome:
         if any("\0" in argument for argument in command):
             return Outcome(126, "A command cannot hold a NUL character.")
+        watch = self.watch(scope, lambda: [process.pid, *(relay.processes if relay else ())])
         try:
             process = subprocess.Popen(
                 self.command_line(command, scope, relay),
@@ -114,7 +120,7 @@ class Shell:
             host_failures.stop_if_host_failed(error)
             return Outcome(126, f"The command could not start: {getattr(error, 'strerror', error)}")
         try:
-            raw, exit_code = self._collect(process, relay)
+            raw, exit_code, stop = self._collect(process, relay, watch)
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -122,7 +128,15 @@ class Shell:
                 pass
             if relay:
                 relay.hang_up()
-        return Outcome(exit_code, self.tidy(raw.decode(errors="replace"), scope))
+        if excess := watch.excess_at_end(was_stopped=bool(stop)):
+            exit_code, stop = TIMED_OUT, stop or f"[over the limit: {excess}]"
+        return Outcome(exit_code, self.tidy(raw.decode(errors="replace") + (stop and f"\n{stop}"), scope))
+
+    def watch(self, scope: Scope, leaders: Callable[[], Sequence[int]]) -> Watch:
+        """The watch on a command that is about to start."""
+        if scope.home not in self._disk_use:
+            self._disk_use[scope.home] = DiskUse(scope.home)
+        return Watch(self.settings(), self._disk_use[scope.home], self.sandboxed, leaders)
 
     def run_check(self, command: str, scope: Scope) -> Outcome:
         return self.shortcuts.outcome_of(command, scope) or self.run(in_bash(command), scope)
@@ -152,6 +166,9 @@ class Shell:
         kilobytes = host_failures.within_limit(resource.RLIMIT_DATA, self._memory_bytes) // 1024
         blocks = host_failures.within_limit(resource.RLIMIT_FSIZE, host_failures.MAX_FILE_BYTES) // 512
         limits = f'ulimit -d {kilobytes} 2>/dev/null; ulimit -c 0; ulimit -f {blocks}; exec "$@"'
+        if self.sandboxed and (processes := self.settings().command_processes):
+            # Above the watch's limit, so that it is the watch that tells the agent.
+            limits = sandbox.process_limit(2 * processes + sandbox.OWN_PROCESSES) + limits
         limited = ["/bin/sh", "-c", limits, "sh", *command]
         if not self.sandboxed:
             if self._node_modules:
@@ -175,7 +192,7 @@ class Shell:
         return {
             "PATH": path,
             "HOME": self.seen(scope.home, scope),
-            "LC_ALL": "C.UTF-8",
+            **utf8_locale(),
             "TZ": "UTC",
             "TERM": "dumb",
             "NO_COLOR": "1",
@@ -202,27 +219,32 @@ class Shell:
     def _memory_bytes(self) -> int:
         return self.settings().command_memory_megabytes * 1024**2
 
-    def _collect(self, process: subprocess.Popen[bytes], relay: PushRelay | None) -> tuple[bytes, int]:
+    def _collect(
+        self, process: subprocess.Popen[bytes], relay: PushRelay | None, watch: Watch
+    ) -> tuple[bytes, int, str]:
+        """The output, the exit code, and what to tell the agent if the command must be stopped."""
         assert process.stdout
         pipe = process.stdout.fileno()
         limit = self.settings().command_timeout_seconds
         deadline = time.monotonic() + limit
-        output, watched = bytearray(), selectors.PollSelector()
+        output, files = bytearray(), selectors.PollSelector()
         for file in (pipe, relay.bell) if relay else (pipe,):
-            watched.register(file, selectors.EVENT_READ)
+            files.register(file, selectors.EVENT_READ)
         while (left := deadline - time.monotonic()) > 0:
+            if excess := watch.excess():
+                return bytes(output), TIMED_OUT, f"[stopped: {excess}]"
             # Asked first, so that whatever it wrote before it left is seen below. A child that it left
             # in the background can hold the pipe open for ever.
             has_left = process.poll() is not None
-            ready = [key.fd for key, _ in watched.select(0 if has_left else min(left, 0.25))]
+            ready = [key.fd for key, _ in files.select(0 if has_left else min(left, LOOK_SECONDS))]
             if relay and relay.bell in ready:
                 relay.answer()
             if pipe in ready and (chunk := os.read(pipe, 65_536)):
                 output += chunk
                 if len(output) > MAX_OUTPUT_BYTES:
-                    return bytes(output[:MAX_OUTPUT_BYTES]) + b"\n[stopped: too much output]", TIMED_OUT
+                    return bytes(output[:MAX_OUTPUT_BYTES]), TIMED_OUT, "[stopped: too much output]"
             elif pipe in ready or has_left:
                 with suppress(subprocess.TimeoutExpired):
-                    code = process.wait(left)
-                    return bytes(output), code if code >= 0 else 128 - code
-        return bytes(output) + f"\n[stopped after the limit of {limit:g} seconds]".encode(), TIMED_OUT
+                    code = process.wait(min(left, LOOK_SECONDS))
+                    return bytes(output), code if code >= 0 else 128 - code, ""
+        return bytes(output), TIMED_OUT, f"[stopped after the limit of {limit:g} seconds]"
