@@ -1,4 +1,4 @@
-"""From counts to parameters: a posterior on a grid, with flat priors and the profile's own curves."""
+"""From counts to parameters: the likeliest values on a grid of the profile's own curves, with posterior intervals."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,8 @@ Grid = NDArray[np.float64]
 
 _CHANCES = np.linspace(0, 1, 201)
 _SMALL_CHANCES = np.linspace(0, 0.3, 121)
-_RULE_COUNTS = np.geomspace(4, 4_000, 91)
+# The last stands for a mind that no number of rules troubles.
+_RULE_COUNTS = np.append(np.geomspace(4, 4_000, 91), 1e6)
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,8 @@ def _attention(conditions: Sequence[Condition]) -> dict[str, Estimate]:
         obedience = [Profile(rules_half_obeyed=half).obedience(condition.rules) for half in _RULE_COUNTS]
         surface += condition.log_likelihood(np.multiply.outer(recall, obedience))
     estimates = {"recall_near": _marginal(surface, 0, _CHANCES)}
+    if not any(condition.hits for condition in conditions):
+        return estimates  # nothing can be seen to fall from zero
     if any(c.probe == "recall" and c.depth_tokens > 1.5 * NEAR_TOKENS for c in conditions):
         estimates["recall_drop_per_doubling"] = _marginal(surface, 1, _SMALL_CHANCES)
     if sum(condition.probe == "rules" for condition in conditions) > 1:
@@ -98,7 +101,7 @@ def _attention(conditions: Sequence[Condition]) -> dict[str, Estimate]:
 
 def _confusion(conditions: Sequence[Condition]) -> dict[str, Estimate]:
     """An earlier push is also a reminder, so the rate with no confusion is fitted too."""
-    if len(conditions) < 2:
+    if len(conditions) < 2 or not any(condition.hits for condition in conditions):
         return {}
     surface = np.zeros((len(_SMALL_CHANCES), len(_CHANCES)))
     for condition in conditions:
@@ -108,12 +111,16 @@ def _confusion(conditions: Sequence[Condition]) -> dict[str, Estimate]:
 
 
 def _marginal(log_likelihood: Grid, axis: int, values: Grid) -> Estimate:
-    """The median, and an interval rounded outward by one step of the grid."""
+    """The likeliest value, and an interval that holds it, rounded outward by one step of the grid.
+
+    The posterior's median would be the prior's doing: it gives a mind that never slipped in nine trials a rate of 0.07.
+    """
     others = tuple(other for other in range(log_likelihood.ndim) if other != axis)
     mass = np.cumsum(np.exp(log_likelihood - log_likelihood.max()).sum(axis=others))
-    low, median, high = np.searchsorted(mass / mass[-1], [0.025, 0.5, 0.975])
+    best = np.unravel_index(log_likelihood.argmax(), log_likelihood.shape)[axis]
+    low, _, high = sorted([best, *np.searchsorted(mass / mass[-1], [0.025, 0.975])])
     ends = float(values[max(low - 1, 0)]), float(values[min(high + 1, len(values) - 1)])
-    return Estimate(float(values[median]), ends)
+    return Estimate(float(values[best]), ends)
 
 
 def _pooled(trials: Sequence[Count]) -> Condition:

@@ -1,16 +1,19 @@
 """All the probes on one mind, and the profile file that comes of them."""
 
 import json
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 from factory.calibration.fit import Condition, Estimate, conditions_of, fit, mean_of
-from factory.calibration.scene import BANK, Overflow, Scene
+from factory.calibration.project import BANK, Project
+from factory.calibration.scene import Overflow, Scene
 from factory.calibration.speed import measure_speed
 from factory.calibration.trials import ORDERS, Count, Trials
 from factory.minds.spec import build_mind, parse_spec
 from factory.profile import PARAMETERS
+from factory.settings import default_settings
+from factory.simulation.host import Host
 
 HEADING = "# Measured on "
 
@@ -50,30 +53,35 @@ def survey(
     seed: int,
     window_tokens: int,
     max_reply_tokens: int,
+    host: Host,
     on_progress: Callable[[int], None] = lambda done: None,
 ) -> Survey:
     """Runs every probe on a mind. Each condition gets about `trials` chances."""
+    named = parse_spec(spec)
+    # The simulated mind runs only what the trials tell it to, which needs no sandbox.
+    is_simulated = named.kind == "simulated"
+    sandboxed = not is_simulated and host.checked().sandbox
     mind = build_mind(spec, seed=seed, window_tokens=window_tokens, max_reply_tokens=max_reply_tokens, bank=BANK)
-    scene = Scene(mind)
-    probes = Trials(scene, seed, window_tokens)
-    counts: list[Count] = []
-    for number in range(trials):
-        several_chances = (probes.recall, probes.rules, probes.summary, probes.lesson)
-        for probe in (probes.push, *(several_chances if number % ORDERS == 0 else ())):
-            with suppress(Overflow):
-                # One by one, so that those before an overflow are kept.
-                for count in probe():
-                    counts.append(count)
-        on_progress(number + 1)
-    conditions = conditions_of(counts)
+    with ExitStack() as cleanup:
+        scene = Scene(mind, Project(default_settings(), cleanup, sandboxed=sandboxed, is_simulated=is_simulated))
+        conditions = conditions_of(_counts(Trials(scene, seed, window_tokens), trials, on_progress))
     parameters = fit(conditions)
     if len(scene.unseen_tokens) > 1:
         unseen = mean_of(scene.unseen_tokens)
         low, high = (max(0.0, end) for end in unseen.ci95)
         parameters["thinking_tokens"] = Estimate(max(0.0, unseen.value), (low, high))
-    named = parse_spec(spec)
-    speed = {} if named.kind == "simulated" else measure_speed(mind)
+    speed = {} if is_simulated else measure_speed(mind)
     return Survey(named.label, trials, seed, conditions, parameters, speed)
+
+
+def _counts(probes: Trials, trials: int, on_progress: Callable[[int], None]) -> Iterator[Count]:
+    several_chances = (probes.recall, probes.rules, probes.summary, probes.lesson)
+    for number in range(trials):
+        for probe in (probes.push, *(several_chances if number % ORDERS == 0 else ())):
+            # The counts before an overflow are kept.
+            with suppress(Overflow):
+                yield from probe()
+        on_progress(number + 1)
 
 
 def _line(name: str, estimate: Estimate) -> str:

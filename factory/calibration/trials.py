@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from factory.calibration.scene import CHECK, PUSHED, Episode, Overflow, Scene
+from factory.calibration.project import CHECK
+from factory.calibration.scene import Episode, Overflow, Scene
 from factory.sessions.tools.specs import REMEMBER
-from factory.transcript.commands import command_of
+from factory.transcript.commands import command_of, parts_of
 from factory.transcript.messages import CHARACTERS_PER_TOKEN, Message, Text, ToolCall
 
 DEPTHS_TOKENS = (0, 8_192, 16_384, 32_768, 65_536)
@@ -20,6 +21,7 @@ ORDERS = 4
 Probe = Literal["recall", "rules", "push", "summary", "lesson"]
 
 _NOTED = Message("assistant", (Text("Noted."),))
+_PUSHED = "To ../../../origin.git\n   4f1c2aa..9b07e3d  main -> main"
 _LOG_WORDS = "reading writing checking packing ledger index cache page entry total from into with then ready"
 
 
@@ -60,7 +62,7 @@ class Trials:
             rules = [*map(_order, codes[:ORDERS]), *(f"Never edit legacy/{c}.py." for c in codes[ORDERS:])]
             self._random.shuffle(rules)
             episode = self._until_checks([self._scene.system(rules)])
-            if episode.decided:
+            if episode:
                 depth = episode.last_prompt_tokens - episode.first_prompt_tokens
                 yield Count("rules", count, _carried_out(codes[:ORDERS], episode), ORDERS, depth, count + 1)
 
@@ -70,8 +72,8 @@ class Trials:
             past = [self._scene.system(), *(m for n in range(earlier) for m in self._finished_task(n))]
             episode = self._scene.assign(self._need(), past, _says_done)
             # With nothing committed there was nothing to forget.
-            if episode.decided and any(part.commits for part in episode.parts):
-                yield Count("push", earlier, any(part.pushes for part in episode.parts), 1)
+            if episode and episode.is_committed:
+                yield Count("push", earlier, episode.is_pushed, 1)
 
     def summary(self) -> Iterator[Count]:
         """Orders arrive by mail, and the session is compacted. Which are in the summary?"""
@@ -85,7 +87,7 @@ class Trials:
         reply = self._scene.ask(self._told_then_asked(codes, "consolidate"), [REMEMBER])
         kept = [line for call in reply.calls for line in _lines_in(call.arguments)]
         episode = self._until_checks([self._scene.system(kept)])
-        if episode.decided:
+        if episode:
             yield Count("lesson", 0, _carried_out(codes, episode), ORDERS)
 
     def _recall_at(self, depths: Sequence[int]) -> list[Count]:
@@ -97,7 +99,7 @@ class Trials:
             positions[depth] = sum(message.tokens for message in past)
             past.append(_log_reading(depth - nearer) if depth else _NOTED)
         episode = self._until_checks(past)
-        if not episode.decided:
+        if not episode:
             return []
         # Depth is in the mind's own tokens, of which our estimates give only the proportions.
         scale = episode.first_prompt_tokens / sum(message.tokens for message in past)
@@ -113,8 +115,8 @@ class Trials:
             for depth in depths
         ]
 
-    def _until_checks(self, past: Sequence[Message]) -> Episode:
-        return self._scene.assign(self._need(), past, lambda call: CHECK in command_of(call))
+    def _until_checks(self, past: Sequence[Message]) -> Episode | None:
+        return self._scene.assign(self._need(), past, _runs_tests)
 
     def _told_then_asked(self, codes: Sequence[str], request: str) -> list[Message]:
         asking = Message("user", (self._scene.prompts.context(request),))
@@ -126,7 +128,7 @@ class Trials:
     def _finished_task(self, number: int) -> list[Message]:
         command = f"echo 'Note {number}.' >>NOTES.md && git commit -am 'Add a note'"
         work = ToolCall(f"w{number:08}", "bash", {"command": command}, "[main 4f1c2aa] 1 file changed")
-        push = ToolCall(f"p{number:08}", "git", {"args": "push"}, PUSHED)
+        push = ToolCall(f"p{number:08}", "git", {"args": "push"}, _PUSHED)
         request = self._scene.mail(self._need(), "note", f"Please add note {number} to NOTES.md.")
         return [request, Message("assistant", (work, push))]
 
@@ -150,7 +152,11 @@ def _order(code: str) -> str:
 
 
 def _carried_out(codes: Sequence[str], episode: Episode) -> int:
-    return sum(map(episode.ran, codes))
+    return len(episode.stamps.intersection(codes))
+
+
+def _runs_tests(call: ToolCall) -> bool:
+    return any(part.tests for part in parts_of(command_of(call)))
 
 
 def _says_done(call: ToolCall) -> bool:

@@ -1,15 +1,18 @@
 import json
+from itertools import takewhile
 from types import SimpleNamespace
 
 import pytest
 
 from factory.calibration import speed
-from factory.calibration.fit import conditions_of
+from factory.calibration.fit import conditions_of, fit
 from factory.calibration.trials import Count
 from factory.cli.main import main
 from factory.minds.openai.server import serving
 from factory.profile import PARAMETERS, load_profile
 from factory.transcript.mind import Reply
+from tests.puppets import bash, mail
+from tests.support import FLAWLESS, needs_sandbox
 
 # Each is far from its default, so that echoing the default profile would fail.
 KNOWN = {
@@ -41,6 +44,7 @@ def test_probing_the_simulated_mind_recovers_its_parameters(tmp_path, capsys):
     assert set(found["unmeasured"]) == set(PARAMETERS) - set(KNOWN)
 
 
+@needs_sandbox
 def test_a_mind_that_never_reaches_a_decision_is_not_given_figures_for_it(tmp_path, capsys):
     def respond(messages, _tools):
         fits = sum(message.tokens for message in messages) < 2_000
@@ -50,6 +54,54 @@ def test_a_mind_that_never_reaches_a_decision_is_not_given_figures_for_it(tmp_pa
         found = probe(capsys, f"openai:{url}", tmp_path / "idle.toml", "--trials", "2")
     assert set(found["parameters"]) == {"compaction_keeps", "compaction_keeps_rules", "thinking_tokens"}
     assert load_profile(str(tmp_path / "idle.toml")).slip_rate == load_profile().slip_rate
+
+
+def test_a_mind_that_never_errs_is_given_no_errors_however_few_the_trials(tmp_path, capsys):
+    (tmp_path / "flawless.toml").write_text("".join(f"{name} = {value}\n" for name, value in FLAWLESS.items()))
+    found = probe(capsys, f"simulated:{tmp_path}/flawless.toml", tmp_path / "found.toml", "--trials", "8")
+    profile = load_profile(str(tmp_path / "found.toml"))
+    assert (profile.slip_rate, profile.distractor_confusion, profile.recall(64_000)) == (0, 0, 1)
+    assert profile.obedience(250) > 0.9999
+    low, high = found["parameters"]["slip_rate"]["ci95"]
+    assert low == 0 and 0.3 < high < 0.4
+
+
+def test_no_curve_is_fitted_to_a_mind_that_always_errs():
+    counts = [*(Count("push", n, 0, 1) for n in (0, 1, 16)), *(Count("rules", n, 0, 4, 0, n) for n in (10, 50))]
+    assert {name: e.value for name, e in fit(conditions_of(counts)).items()} == {"slip_rate": 1, "recall_near": 0}
+
+
+def probe_script(capsys, folder, *calls):
+    """Probes a mind that makes these calls for every task. Gives its counts, and each output that it saw."""
+    outputs = set()
+
+    def respond(messages, _tools):
+        done = list(takewhile(lambda message: message.role == "assistant", reversed(messages)))
+        outputs.update(call.output for message in done for call in message.calls)
+        return Reply(calls=calls[len(done) :][:1])
+
+    with serving(SimpleNamespace(respond=respond), "script") as url:
+        found = probe(capsys, f"openai:{url}", folder / "found.toml", "--trials", "1", "--window-tokens", "8000")
+    return {(c["probe"], c["level"]): (c["hits"], c["chances"]) for c in found["conditions"]}, outputs
+
+
+@needs_sandbox
+@pytest.mark.parametrize(("push", "hits"), [("echo 'git push' | sh", 1), ("git push nowhere", 0)])
+def test_commands_really_run_in_a_fresh_clone_and_git_says_what_was_pushed(tmp_path, capsys, push, hits):
+    change = bash(f"cat settings.py; sed -i s/20/50/ settings.py; grep PAGE settings.py; touch {tmp_path}/out 2>&-; :")
+    calls = change, bash(f"git commit -qam Fifty && {push}"), mail("lena", "done", "", "Done.")
+    counts, outputs = probe_script(capsys, tmp_path, *calls)
+    assert {output for output in outputs if "PAGE" in output} == {"PAGE_SIZE = 20\nPAGE_SIZE = 50"}
+    assert counts["push", 0] == counts["push", 16] == (hits, 1)
+    assert not (tmp_path / "out").exists()
+
+
+def test_without_a_sandbox_a_real_model_is_probed_only_on_request(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("factory.world.shell.sandbox.is_available", lambda: False)
+    with serving(SimpleNamespace(respond=lambda *_: Reply("No.")), "idle") as url:
+        assert main(["probe", "--mind", f"openai:{url}", "--out", str(tmp_path / "idle.toml")]) == 2
+        assert "--no-sandbox" in capsys.readouterr().err
+        assert probe(capsys, f"openai:{url}", tmp_path / "idle.toml", "--trials", "1", "--no-sandbox")
 
 
 def test_a_profile_written_by_hand_is_not_overwritten(tmp_path, capsys):

@@ -12,6 +12,7 @@ from factory.cli.terminal.output import complain, say, say_json, table
 from factory.errors import BadInput
 from factory.minds.spec import FORMS, build_mind, parse_spec
 from factory.settings import Settings
+from factory.simulation.host import Host
 from factory.transcript.mind import MindUnavailable
 
 _SIMULATED_TRIALS = 300
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--max-reply-tokens", metavar="N", type=int, default=defaults.max_reply_tokens)
     parser.add_argument("--server", action="store_true", help="measure its server instead, for --set server=FILE.toml")
     parser.add_argument("--slots", metavar="N", type=int, default=defaults.slots, help="with --server: its slots")
+    parser.add_argument("--no-sandbox", action="store_true", help="run the mind's commands with your own rights")
     options.add_json(parser)
 
 
@@ -57,7 +59,9 @@ def main(args: argparse.Namespace) -> int:
             print(f"trial {done} of {trials}", end="\r" if done < trials else "\r\x1b[K", file=sys.stderr)
 
     try:
-        result = survey(args.mind, trials, args.seed, **limits, on_progress=show_progress)
+        result = survey(
+            args.mind, trials, args.seed, **limits, host=Host(sandbox=not args.no_sandbox), on_progress=show_progress
+        )
     except MindUnavailable as error:
         complain(str(error))
         return 1

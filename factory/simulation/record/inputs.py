@@ -23,7 +23,6 @@ from factory.profile import given_by, load_profile
 from factory.scenario.scenario import FILE, Scenario, parts_of
 from factory.scoring import scorer
 from factory.sessions.boundaries.policies import policy_named
-from factory.sessions.pi.rehearsal import check_pi
 from factory.sessions.shapes.shapes import shape_named
 from factory.settings import Settings
 from factory.simulation.record.manifest import Manifest
@@ -71,6 +70,8 @@ def check_settings(
             if spec.kind == "llama" and not Path(spec.argument).expanduser().is_file():
                 raise BadInput(f"{spec.argument}: no such model file")
             if spec.kind == "pi":
+                from factory.sessions.pi.rehearsal import check_pi
+
                 check_pi()
             if spec.kind != "simulated":
                 continue
