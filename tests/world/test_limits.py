@@ -8,7 +8,7 @@ import pytest
 from factory.settings import default_settings
 from factory.world.fast import warm
 from factory.world.files import File
-from factory.world.shell import disk_use
+from factory.world.shell import disk_use, watch
 from factory.world.shell.command import Scope, in_bash
 from factory.world.shell.shell import Shell
 from tests.support import needs_sandbox
@@ -44,6 +44,13 @@ def test_too_many_processes_are_stopped(bash, command):
 
 def test_a_command_may_have_as_many_processes_as_the_limit_and_any_number_in_turn(bash):
     assert bash("for n in {1..99}; do /bin/true; done; for n in {1..15}; do sleep 0.3 & done; wait").exit_code == 0
+
+
+def test_a_crowd_of_processes_gives_way_to_the_watch(bash, monkeypatch):
+    monkeypatch.setattr(watch, "_CROWD", 8)
+    wait_until_lowest = "for n in {1..200}; do (($(nice) == 19)) && exit; sleep 0.1; done; false"
+    assert bash("sleep 0.1; nice").output == f"{os.nice(0)}\n"
+    assert bash(f"for n in {{1..8}}; do sleep 20 & done; {wait_until_lowest}").exit_code == 0
 
 
 @pytest.mark.skipif(os.getuid() == 0, reason="the kernel exempts root")
