@@ -13,14 +13,16 @@ from factory.english.filler import without_filler
 Verdict = Literal["rule", "preference", "doubtful rule", "doubtful preference"]
 
 _BOUNDARY = re.compile(
-    r"[,;:.]+ +| [-\u2013]+ | ?\u2014 ?| (?=(?:and|but) (?:always|never|do not|please|make sure|ensure you))| that (?=(?:we|you) )"
+    r"[,;:.]+ +| [-\u2013]+ | ?\u2014 ?"
+    r"| (?=(?:and|but) (?:always|never|do not|please|make sure|ensure you))| that (?=(?:we|you) )"
 )
 _FILLER = (
     r"and|but|also|so|then|ok|okay|oh|yes|yeah|no(?=,)|nope|please|pls|just|actually|btw|hey|well|again|important|omf?g"
 )
 _OPENER = re.compile(
     rf"""(?ix)(?:(?:{_FILLER}|(?:remember|note|reminder|rule)(?:\ to|\ that)?|(?:can|could|would)\ (?:you|we)|let's
-    |(?:(?:make|be)\ sure|ensure(?=\ (?:that\ )?(?:you|we)\b))(?:\ to|\ that)?(?:\ you(?:'re)?|\ we)?|do\ not\ forget\ to|i\ (?:want|need|would\ like)\ you\ to
+    |(?:(?:make|be)\ sure|ensure(?=\ (?:that\ )?(?:you|we)\b))(?:\ to|\ that)?(?:\ you(?:'re)?|\ we)?
+    |do\ not\ forget\ to|i\ (?:want|need|would\ like)\ you\ to
     |i(?:\ have|\ already)*\ (?:told|asked)\ you(?:\ to)?)\b[,:!]*\ *)*"""
 )
 # A clause that only says when or where the next one applies.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.learner.sessions import agent, claude, hazard, jsonl, learn_from, mail, segment, texts, user
+from tests.learner.sessions import agent, claude, hazard, jsonl, learn_from, mail, texts, user
 
 KINDS = ["rule", "preference", "fact", "decision", "skill", "pattern"]
 
@@ -272,9 +272,9 @@ def test_a_rule_is_kept_without_its_filler(memory, talk, sentence, rule):
     assert active(memory) == [rule]
 
 
-def test_a_long_template_gives_no_rule_or_fact_however_often_it_is_sent(memory, tmp_path):
+def test_a_long_template_gives_no_rule_or_fact_however_often_it_is_sent(memory, talk):
     rubric = " ".join(f"Score part {number} of the essay from one to five." for number in range(60))
     prompt = f"{rubric} Never add other text. The server runs on port 80. From now on, sign commits."
-    for number in (1, 2):
-        learn_from(memory, segment(tmp_path / "a", number, [user(prompt)]))
+    talk(user(prompt))
+    talk(user(prompt))
     assert active(memory) == ["From now on, sign commits."]
