@@ -6,7 +6,7 @@ from collections.abc import Iterable
 # Those that other languages written in Latin letters do not share.
 _ENGLISH = re.compile(
     r"(?i)\b(?:the|and|to|is|it|you|we|this|that|for|with|not|of|can|please|should|what|why|how|i|let's"
-    r"|always|never|when|before|after|add|use|run|make|fix|all|from|are|be)\b"
+    r"|always|never|when|before|after|add|use|run|make|fix|all|from|are|be|if|by|than|through|without|which)\b"
 )
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-Z\u00c0-\u024f]")
 # A shorter sentence may well be English with none of those words.

@@ -61,6 +61,8 @@ def main(memory: Memory, args: argparse.Namespace) -> int:
         say_json(_document(planned, goes_ahead))
     elif planned.changes:
         say("Done." if goes_ahead else "Nothing was changed.")
+        if goes_ahead and "pi" in target.tools and not (args.personal or args.remove):
+            say("Pi loads a project's skills and hook only once you have trusted the project.")
     return 0 if goes_ahead or args.dry_run else 1
 
 
