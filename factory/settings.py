@@ -2,13 +2,14 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
 from factory.errors import BadInput, unknown
 from factory.prices import DEFAULT_MODEL, KINDS, OWN, Price, listed_price
@@ -56,6 +57,22 @@ def _listed(value: Any) -> Any:
     return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
 
 
+def _nested(table: Any) -> Any:
+    """A table in which `reasoning.effort` has become the key `effort` of the table `reasoning`."""
+    if not isinstance(table, Mapping):
+        return table
+    result: dict[str, Any] = {}
+    for dotted, value in table.items():
+        key, _, inner = str(dotted).partition(".")
+        old = result.get(key)
+        result[key] = _nested({**(old if isinstance(old, Mapping) else {}), inner: value}) if inner else value
+    return result
+
+
+# The kinds of mind that send requests. In `request_fields`, a table by such a name is for that kind alone.
+_SENDERS = ("openai", "pi", "anthropic", "responses")
+_FIELDS_OF_THE_FRAME = ("model", "messages", "input", "system", "tools", "stream")
+
 Guard = Literal["done-needs-push", "push-needs-green"]
 ToolKind = Literal["look", "edit", "test", "other"]
 CountOrOff = Annotated[int, Field(ge=0), or_word("off", 0)]
@@ -88,6 +105,9 @@ class Settings(Serving):
 
     mind: str = "simulated"
     minds: dict[str, str] = Field(default={}, description="A mind for a role or a named agent.")
+    request_fields: Annotated[dict[str, JsonValue], BeforeValidator(_nested)] = Field(
+        default={}, description="Added to the body of each request to a real model's server."
+    )
     profile: dict[str, float | list[float]] = Field(
         default={}, description="Overrides of the simulated mind's profile."
     )
@@ -141,6 +161,19 @@ class Settings(Serving):
             Fault.parse(fault)
         return faults
 
+    @field_validator("request_fields")
+    @classmethod
+    def _fields_can_be_sent(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        for table in (fields, *(fields[kind] for kind in _SENDERS if kind in fields)):
+            if not isinstance(table, dict):
+                raise ValueError(f"under {', '.join(_SENDERS)} goes a table of fields for that kind of mind")
+            if taken := [name for name in table if name in _FIELDS_OF_THE_FRAME]:
+                raise ValueError(f"{taken[0]!r} is for factory itself to fill in")
+            if any(re.fullmatch(r"(x.)?api.?key|authorization", name, re.IGNORECASE) for name in table):
+                raise ValueError("settings are stored with the run, so a key belongs in the environment")
+        json.dumps(fields, allow_nan=False)
+        return fields
+
     @model_validator(mode="before")
     @classmethod
     def _nest_dotted_keys(cls, table: Any) -> Any:
@@ -155,6 +188,11 @@ class Settings(Serving):
 
     def mind_of(self, name: str, role: str) -> str:
         return self.minds.get(name) or self.minds.get(role) or self.mind
+
+    def request_fields_of(self, kind: str) -> dict[str, Any]:
+        own = self.request_fields.get(kind)
+        shared = {name: value for name, value in self.request_fields.items() if name not in _SENDERS}
+        return shared | (own if isinstance(own, dict) else {})
 
     def changed(self, changes: Mapping[str, Any], source: str = "settings") -> "Settings":
         """These settings with a user's changes. A server, a price model or a profile brings its figures along."""
@@ -250,10 +288,19 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
-    """`KEY=VALUE` from the command line. Values stay text, which the settings convert, but for JSON lists."""
+    """`KEY=VALUE` from the command line. Values stay text, which the settings convert, but for JSON lists.
+
+    A request's fields have no types to convert to, so there a value is JSON wherever it can be read as such.
+    """
     key, equals, value = text.partition("=")
     if not equals or not key.strip():
         raise BadInput(f"--set {text}: expected KEY=VALUE")
+    if re.match(r"\s*request[-_]fields\b", key, re.IGNORECASE):
+        try:
+            return key, json.loads(value)
+        except (ValueError, RecursionError):
+            if value.lstrip().startswith(("{", "[")):
+                raise BadInput(f"--set {key}: the value is not valid JSON; put it in single quotes") from None
     try:
         return key, json.loads(value) if value.startswith("[") else value.strip()
     except (ValueError, RecursionError):

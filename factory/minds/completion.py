@@ -1,16 +1,24 @@
 """OpenAI's chat completion as a Reply, with the gaps that real back ends leave filled in."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from factory.minds.calls_as_json import CallsAsJson
-from factory.transcript.messages import Message, Text, ToolCall
+from factory.minds.refusals import withheld
+from factory.minds.usage import with_usage
+from factory.transcript.messages import Message, Reasoning, ToolCall
 from factory.transcript.mind import Reply
 from factory.transcript.wire import call_from_openai
 
+# DeepSeek, Kimi and llama-server use the first, Ollama and vLLM the second, OpenRouter the third, Gemini the last.
+REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
+
 # Back ends stop a token or two short of the window's end.
 _WINDOW_SLACK_TOKENS = 4
+_FULL_WINDOW = ("model_length", "model_context_window_exceeded")
+_WITHHELD = re.compile("content_filter|sensitive|safety|recitation|prohibited|refusal", re.IGNORECASE)
 
 
 def read_completion(
@@ -18,35 +26,49 @@ def read_completion(
     context: Sequence[Message],
     as_json: CallsAsJson | None,
     window_tokens: int | None,
+    source: str = "",
 ) -> Reply:
+    """`source` names the model in its reasoning."""
     choice = completion["choices"][0]
-    content = choice["message"].get("content") or ""
+    message, finish = choice.get("message"), choice.get("finish_reason")
+    if _WITHHELD.search(str(finish)) or message.get("refusal"):
+        raise withheld(finish, (message or {}).get("refusal"))
+    content = message.get("content") or ""
     text = content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
-    calls = tuple(map(call_from_openai, choice["message"].get("tool_calls") or ()))
+    calls = tuple(map(call_from_openai, message.get("tool_calls") or ()))
     if as_json and not calls:
         text, calls = as_json.read(text)
-    usage = completion.get("usage") or {}
-    prompt_tokens = _count(usage.get("prompt_tokens"), context)
-    completion_tokens = _count(usage.get("completion_tokens"), [Message("assistant", (Text(text), *calls))])
-    reply = Reply(text, _with_unique_ids(calls, len(context)), prompt_tokens, completion_tokens)
-    # llama-server gives its cache in `timings`, and OpenRouter adds what was written.
-    details, timings = usage.get("prompt_tokens_details") or {}, completion.get("timings") or {}
-    if isinstance(read := details.get("cached_tokens", timings.get("cache_n")), int):
-        read, written = min(max(read, 0), prompt_tokens), details.get("cache_write_tokens")
-        written = min(max(written, 0), prompt_tokens - read) if isinstance(written, int) else 0
-        reply = replace(reply, cached_tokens=read, written_tokens=written)
-    if choice.get("finish_reason") != "length":
-        return reply
-    # A window that fills during generation is reported just as the output limit is.
-    if window_tokens and prompt_tokens + completion_tokens >= window_tokens - _WINDOW_SLACK_TOKENS:
-        return replace(reply, text="", calls=(), stop="overflow")
-    return replace(reply, stop="length")
+    reply = Reply(text, _with_unique_ids(calls, len(context)), reasoning=_reasoning_in(message, source))
+    reply = with_usage(reply, context, **_counts_in(completion))
+    # Most servers report a window that fills during generation just as they do the output limit.
+    is_full = window_tokens and reply.prompt_tokens + reply.completion_tokens >= window_tokens - _WINDOW_SLACK_TOKENS
+    if finish in _FULL_WINDOW or (finish == "length" and is_full):
+        return replace(reply, text="", calls=(), stop="overflow", reasoning=None)
+    return replace(reply, stop="length") if finish == "length" else reply
 
 
-def _count(reported: object, messages: Sequence[Message]) -> int:
-    if isinstance(reported, int) and reported >= 0:
-        return reported
-    return sum(message.tokens for message in messages)
+def _reasoning_in(message: Mapping[str, Any], source: str) -> Reasoning | None:
+    own, *of_calls = (
+        {field: record[field] for field in REASONING_FIELDS if record.get(field) is not None}
+        for record in (message, *(message.get("tool_calls") or ()))
+    )
+    # Mistral's thinking is a block of the content.
+    if isinstance(blocks := message.get("content"), list) and any(block.get("type") == "thinking" for block in blocks):
+        own["content"] = blocks
+    return Reasoning(source, {"message": own, "calls": of_calls}) if own or any(of_calls) else None
+
+
+def _counts_in(completion: Mapping[str, Any]) -> dict[str, object]:
+    usage, timings = completion.get("usage") or {}, completion.get("timings") or {}
+    details = usage.get("prompt_tokens_details") or {}
+    prompt, output, total = (usage.get(f"{kind}_tokens") for kind in ("prompt", "completion", "total"))
+    # Gemini and xAI bill reasoning as output, but count it only in the total.
+    if isinstance(prompt, int) and isinstance(output, int) and isinstance(total, int):
+        output = max(output, total - prompt)
+    # OpenAI's name for the cache, then DeepSeek's, Kimi's and llama-server's.
+    cached = details.get("cached_tokens"), usage.get("prompt_cache_hit_tokens"), usage.get("cached_tokens")
+    read = next((count for count in cached if count is not None), timings.get("cache_n"))
+    return {"prompt": prompt, "completion": output, "read": read, "written": details.get("cache_write_tokens")}
 
 
 def _with_unique_ids(calls: tuple[ToolCall, ...], turn: int) -> tuple[ToolCall, ...]:

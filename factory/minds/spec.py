@@ -1,9 +1,11 @@
 """The text after `--mind`, and the mind that it names."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 from urllib.parse import urlsplit
 
 from factory import extensions
@@ -14,11 +16,13 @@ from factory.transcript.mind import Mind
 if TYPE_CHECKING:
     from factory.scenario.bank import Bank
 
-Kind = Literal["simulated", "llama", "openai", "pi", "custom"]
+Kind = Literal["simulated", "llama", "openai", "anthropic", "responses", "pi", "custom"]
 
-FORMS = "simulated[:PROFILE], llama:FILE.gguf, openai:URL, pi:URL or FILE.py:Class"
+FORMS = "simulated[:PROFILE], llama:FILE.gguf, openai:URL, anthropic:MODEL, responses:MODEL, pi:URL or FILE.py:Class"
 _EXAMPLE_URL = "http://127.0.0.1:8080/v1"
-_BUILT_IN = ("simulated", "llama", "openai", "pi")
+_BUILT_IN = ("simulated", "llama", "openai", "anthropic", "responses", "pi")
+# The minds that go through a provider's own library. Its extra has its name, and its variables start with that.
+_LIBRARIES = {"anthropic": "anthropic", "responses": "openai"}
 
 
 class UnknownMind(BadInput):
@@ -28,7 +32,7 @@ class UnknownMind(BadInput):
 @dataclass(frozen=True)
 class MindSpec:
     kind: Kind
-    # A profile, a file, a URL with perhaps `#MODEL`, or the reference to a user's class.
+    # A profile, a file, a model, a URL with perhaps `#MODEL`, or the reference to a user's class.
     argument: str = ""
 
     @property
@@ -51,6 +55,10 @@ class MindSpec:
             return detail
         return f"{self.kind}:{detail}" if detail else self.kind
 
+    def check_installed(self) -> None:
+        if (library := _LIBRARIES.get(self.kind)) and not find_spec(library):
+            raise BadInput(f"the {self.kind} mind needs the package {library}: pip install '.[{library}]'")
+
 
 def parse_spec(text: str) -> MindSpec:
     """Checks the form alone: it opens no model and sends no request."""
@@ -63,6 +71,11 @@ def parse_spec(text: str) -> MindSpec:
         if not argument:
             raise BadInput("the llama mind needs a model file, as in llama:model.gguf")
         return MindSpec("llama", argument)
+    if kind in _LIBRARIES:
+        if not re.fullmatch(r"[!-~]+", argument) or "://" in argument:
+            server = f"{_LIBRARIES[kind].upper()}_BASE_URL"
+            raise BadInput(f"the {kind} mind needs a model's name, as in {kind}:MODEL; another server goes in {server}")
+        return MindSpec(cast(Kind, kind), argument)
     if kind in ("openai", "pi"):
         spec = MindSpec(cast(Kind, kind), argument)
         _check_url(spec)
@@ -88,6 +101,7 @@ def build_mind(
     window_tokens: int = 98304,
     max_reply_tokens: int = 4096,
     bank: "Bank | None" = None,
+    request_fields: Mapping[str, Any] | None = None,
 ) -> Mind:
     """The mind that a text names. Only the simulated one gets the bank, and for `pi:` it is Pi's model."""
     spec = parse_spec(text)
@@ -102,9 +116,18 @@ def build_mind(
         return LlamaMind(Path(spec.argument).expanduser(), seed, window_tokens, max_reply_tokens)
     if spec.kind == "custom":
         return _build_custom(spec.argument)
+    spec.check_installed()
+    if spec.kind == "anthropic":
+        from factory.minds.hosted.anthropic import AnthropicMind
+
+        return AnthropicMind(spec.argument, max_reply_tokens, request_fields or {})
+    if spec.kind == "responses":
+        from factory.minds.hosted.responses import ResponsesMind
+
+        return ResponsesMind(spec.argument, max_reply_tokens, request_fields or {})
     from factory.minds.openai.mind import OpenAIMind
 
-    return OpenAIMind(spec.url, spec.model, seed=seed, max_reply_tokens=max_reply_tokens)
+    return OpenAIMind(spec.url, spec.model, seed=seed, max_reply_tokens=max_reply_tokens, fields=request_fields)
 
 
 def _build_custom(reference: str) -> Mind:
@@ -127,10 +150,14 @@ def _check_url(spec: MindSpec) -> None:
     except ValueError:
         raise BadInput(f"{needs} with a valid host and port, {example}") from None
     if parts.scheme not in ("http", "https") or not parts.hostname or port == 0:
-        raise BadInput(f"{needs} that starts with http:// or https:// and a host, {example}")
+        hosted = "; OpenAI's own models are responses:MODEL" if spec.kind == "openai" else ""
+        raise BadInput(f"{needs} that starts with http:// or https:// and a host, {example}{hosted}")
     if "@" in parts.netloc or parts.query:
         raise BadInput(f"{needs} with no password or query; put the key in FACTORY_API_KEY")
     if re.search(r"[\x00-\x20\x7f]", spec.url):
         raise BadInput(f"{needs} with no spaces, {example}")
-    if not parts.path.endswith("/v1"):
-        raise BadInput(f"{needs} that ends in /v1, {example}; add #MODEL to name a model")
+    if parts.path.endswith("/chat/completions"):
+        raise BadInput(f"{needs} without /chat/completions, {example}")
+    # Hosted APIs have all manner of paths, or none. A local server with none is nearly always a slip.
+    if not parts.path and parts.scheme == "http":
+        raise BadInput(f"{needs} with the API's path, which as a rule ends in /v1, {example}; #MODEL names a model")

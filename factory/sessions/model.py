@@ -15,13 +15,13 @@ from factory.sessions.session import Session, SessionOver
 from factory.settings import CurrentSettings, Settings
 from factory.transcript.commands import only_looks
 from factory.transcript.messages import Message, Text, ToolCall, estimate_tokens
-from factory.transcript.mind import Mind, Reply, Tool
+from factory.transcript.mind import Mind, MindUnavailable, Reply, Tool
 from factory.transcript.replies import Request
 from factory.transcript.wire import tools_to_openai
 from factory.world.clock import Clock, Process, ticks
 from factory.world.events import TurnEnded, TurnQueued, TurnStarted
 from factory.world.faults import Faults
-from factory.world.ledger import usage_of
+from factory.world.ledger import reported_usage_of, usage_of
 from factory.world.log import EventLog
 from factory.world.serving import speed
 from factory.world.serving.machine import Stream
@@ -86,7 +86,8 @@ class Model:
             yield stream.work(rest, self.settings().prompt_sharing)
         prompt_seconds = clock.now - started_at
 
-        message = session.record_reply(_parts_of(reply, len(session.messages) + 1), reply.completion_tokens)
+        parts = parts_of(reply, len(session.messages) + 1)
+        message = session.record_reply(parts, reply.completion_tokens, reply.reasoning)
         written = session.prompt_of(message)
         if not recorded:
             writing = speed.reply_seconds(self.settings(), prompt_tokens, written.tokens)
@@ -118,9 +119,11 @@ class Model:
             completion_tokens=written.tokens,
             reported_cache=None if reply.cached_tokens is None else [reply.cached_tokens, reply.written_tokens],
             prompt_seconds=prompt_seconds,
+            reasoning=vars(reply.reasoning) if reply.reasoning else None,
         )
         self.timesheet.book(turn.category, turn.seconds)
-        self.budget.charge(usage_of(recorded or turn))
+        # A limit in dollars guards real money, so it goes by the cache of the model's own server.
+        self.budget.charge(reported_usage_of(recorded or turn) or usage_of(recorded or turn))
         self.log.emit(turn)
         if reply.stop == "overflow":
             raise SessionOver("overflow", lost=True)
@@ -167,12 +170,22 @@ class Model:
         mind = self.mind()
         request = Request(session.name, len(session.messages) + 1, _request_key(mind.identity, session, context, tools))
         return self.replies.find(request, recorded) or self.replies.ask(
-            request, lambda: mind.open().respond(context.messages, tools), remote=not mind.is_simulated
+            request, lambda: checked(mind.open().respond(context.messages, tools)), remote=not mind.is_simulated
         )
 
     def _as_recorded(self, stream: Stream, turn: TurnEnded, seconds: float) -> simpy.Event:
         # In version 1 of the log, the end of a turn was an ordinary event.
         return self.clock.timeout(seconds) if turn.prompt_seconds is None else stream.wait(seconds)
+
+
+def checked(reply: Reply) -> Reply:
+    """The reply, unless its limit left nothing of it. That is the settings' fault, and the agent must not be blamed."""
+    if reply.stop == "length" and not reply.text and not reply.calls:
+        raise MindUnavailable(
+            f"the model used all {reply.completion_tokens:,} tokens of its reply before it said anything, "
+            "as one that reasons can. Raise max_reply_tokens, or ask for less effort in request_fields"
+        )
+    return reply
 
 
 _tool_prompts: dict[tuple[int, ...], tuple[Sequence[Tool], Prompt]] = {}
@@ -188,7 +201,7 @@ def _prompt_of(tools: Sequence[Tool]) -> Prompt:
     return _tool_prompts[key][1]
 
 
-def _parts_of(reply: Reply, number: int) -> list[Text | ToolCall]:
+def parts_of(reply: Reply, number: int) -> list[Text | ToolCall]:
     # Servers make up call ids at random. Ours are nine letters and digits, which every chat template accepts.
     calls = reply.calls[:MAX_CALLS_PER_REPLY]
     named = [replace(call, id=f"c{number:06}{index:02}") for index, call in enumerate(calls)]

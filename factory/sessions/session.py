@@ -2,14 +2,14 @@
 
 from collections.abc import Container, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from factory.memory.briefing import Briefing
 from factory.sessions.context import Context
 from factory.sessions.prompt_counts import PromptCounts
 from factory.sessions.roster import Member
 from factory.transcript.mail import Mail
-from factory.transcript.messages import Message, Part, Role, ToolCall, estimate_tokens
+from factory.transcript.messages import Message, Part, Reasoning, Role, ToolCall, estimate_tokens
 from factory.transcript.tool_outputs import masked
 from factory.world.clock import Clock, date_at
 from factory.world.events import MessageAdded
@@ -113,15 +113,15 @@ class Session:
         self._prompts[message.number] = Prompt.of(message.digest, message.tokens)
         return message
 
-    def record_reply(self, parts: Sequence[Part], completion_tokens: int) -> Message:
-        message = self._append("assistant", parts, None)
+    def record_reply(self, parts: Sequence[Part], completion_tokens: int, reasoning: Reasoning | None) -> Message:
+        message = self._append("assistant", parts, None, reasoning)
         self._prompts[message.number] = Prompt.of(f"{self.name}:{message.number}", completion_tokens or message.tokens)
         return message
 
     def complete(self, reply: Message, calls: Iterable[ToolCall]) -> Message:
         """The reply again, now that its calls have run."""
         said = [part for part in reply.parts if not isinstance(part, ToolCall)]
-        completed = Message(reply.role, (*said, *calls), reply.name, reply.number, reply.timestamp)
+        completed = replace(reply, parts=(*said, *calls))
         self.messages[reply.number - 1] = completed
         # A piece of their own, because the server has the reply cached but not yet its tools' output.
         if (outputs := _outputs_of(completed)).tokens:
@@ -155,9 +155,11 @@ class Session:
     def tokens_of(self, messages: Iterable[Message]) -> int:
         return sum(self.prompt_of(message).tokens for message in messages)
 
-    def _append(self, role: Role, parts: Sequence[Part], name: str | None) -> Message:
+    def _append(
+        self, role: Role, parts: Sequence[Part], name: str | None, reasoning: Reasoning | None = None
+    ) -> Message:
         timestamp = date_at(self._clock.now).isoformat()
-        self.messages.append(Message(role, tuple(parts), name, len(self.messages) + 1, timestamp))
+        self.messages.append(Message(role, tuple(parts), name, len(self.messages) + 1, timestamp, reasoning))
         return self.messages[-1]
 
 

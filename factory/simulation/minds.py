@@ -47,16 +47,19 @@ class Minds:
             parameters = profile.model_dump(include=set(PARAMETERS), exclude_none=True, exclude_defaults=True)
             identity = json.dumps([spec.kind, settings.seed, parameters], sort_keys=True)
             return LazyMind(spec.label, identity, lambda: simulated, is_simulated=True)
+        fields = settings.request_fields_of(spec.kind)
         mind = _once(
             lambda: build_mind(
                 self.local(text),
                 seed=settings.seed,
                 window_tokens=settings.window_tokens,
                 max_reply_tokens=settings.max_reply_tokens,
+                request_fields=fields,
             )
         )
         harness = "pi" if spec.kind == "pi" else "loop"
-        return LazyMind(spec.label, json.dumps([spec.label, settings.seed]), mind, False, harness)
+        identity = json.dumps([spec.label, settings.seed, *([fields] if fields else [])], sort_keys=True)
+        return LazyMind(spec.label, identity, mind, False, harness)
 
 
 def mind_label(settings: Settings) -> str:

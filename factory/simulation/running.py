@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -28,7 +29,7 @@ from factory.simulation.toolchain import toolchain_for
 from factory.transcript.mind import MindUnavailable
 from factory.userfiles import inside
 from factory.wording import counted
-from factory.world.events import RunEnded
+from factory.world.events import RunEnded, TurnEnded, TurnStarted
 from factory.world.git.repos import Origin
 from factory.world.host_failures import stop_if_host_failed
 from factory.world.past import Diverged, Past
@@ -103,11 +104,20 @@ def finish(folder: Path, host: Host, rerun: Rerun | None = None) -> RunFolder:
             raise
     except (KeyboardInterrupt, MindUnavailable, HostFailure) as error:
         how = f"The run so far is in {folder}. `factory resume` finishes it, and repeats no model call."
+        if isinstance(error, MindUnavailable) and (at := _before_open_turns(RunFolder(folder))) is not None:
+            how += f"\nTo go on with other settings: factory fork {folder} --at {at} --set KEY=VALUE --out DIR"
         by_user = isinstance(error, KeyboardInterrupt)
         raise Interrupted(f"{'interrupted' if by_user else error}\n{how}", by_user=by_user) from None
     if rerun:
         _warn_of(rerun.past)
     return run
+
+
+def _before_open_turns(run: RunFolder) -> int | None:
+    """The last event at which a change still reaches every turn that has not ended, if there is such a turn."""
+    latest = {event.session: event for event in run.events if isinstance(event, TurnStarted | TurnEnded)}
+    starts = [event.t for event in latest.values() if isinstance(event, TurnStarted)]
+    return bisect_left(run.events, min(starts), key=lambda event: event.t) if starts else None
 
 
 def why_not_reproduced(run: RunFolder, diverged: Diverged) -> str:

@@ -72,6 +72,16 @@ _DEFAULTS = {part_type: {field.name: field.default for field in fields(part_type
 
 
 @dataclass(frozen=True)
+class Reasoning:
+    """What a model's server sent beside a reply and wants back with it: thinking, signatures, its own ids."""
+
+    # The API and the model that it came from. No other is given it.
+    source: str
+    # JSON that only that API's mind reads. It refers to calls by position, because the frame renames them.
+    content: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
 class Message:
     role: Role
     parts: tuple[Part, ...]
@@ -80,6 +90,8 @@ class Message:
     # What a citation points to: the place in the session, or the line of an imported file, from 1.
     number: int = 0
     timestamp: str | None = None
+    # Left out of the message's JSON, and so of the archive: it is no evidence, and the learner could not redact it.
+    reasoning: Reasoning | None = None
 
     @cached_property
     def text(self) -> str:
@@ -100,7 +112,11 @@ class Message:
     def digest(self) -> str:
         """Identifies what a model would read of this message."""
         calls = [(call.name, call.arguments_json, call.output) for call in self.calls]
-        return sha256(json.dumps([self.role, self.name, self.text, calls]).encode()).hexdigest()[:24]
+        reasoning = [vars(self.reasoning)] if self.reasoning else []
+        return sha256(json.dumps([self.role, self.name, self.text, calls, *reasoning]).encode()).hexdigest()[:24]
+
+    def reasoning_from(self, source: str) -> Mapping[str, Any]:
+        return self.reasoning.content if self.reasoning and self.reasoning.source == source else {}
 
     def to_json(self) -> dict[str, Any]:
         record = {"number": self.number, "role": self.role, "name": self.name, "timestamp": self.timestamp}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from factory.transcript.messages import Message, ToolCall, part_from_json, part_to_json
+from factory.transcript.messages import Message, Reasoning, ToolCall, part_from_json, part_to_json
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,21 @@ class Reply:
     # Of the prompt, the tokens that the server says it read from its cache and wrote to it. None if it does not say.
     cached_tokens: int | None = None
     written_tokens: int = 0
+    reasoning: Reasoning | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "calls": [part_to_json(call) for call in self.calls]}
+        record = {**vars(self), "calls": [part_to_json(call) for call in self.calls]}
+        if reasoning := record.pop("reasoning"):
+            record["reasoning"] = vars(reasoning)
+        return record
 
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> "Reply":
         calls = tuple(part for part in map(part_from_json, record["calls"]) if isinstance(part, ToolCall))
         counts = record["prompt_tokens"], record["completion_tokens"]
         cache = record.get("cached_tokens"), record.get("written_tokens", 0)
-        return cls(record["text"], calls, *counts, record["stop"], *cache)
+        reasoning = Reasoning(**record["reasoning"]) if record.get("reasoning") else None
+        return cls(record["text"], calls, *counts, record["stop"], *cache, reasoning)
 
 
 class Mind(Protocol):

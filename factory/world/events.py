@@ -180,10 +180,14 @@ class TurnEnded(InSession, kind="turn-end"):
     # Only an imported turn has this: its `model`, its `dollars` (None without a price), whether that cost `is_recorded`
     # in its file, its `hour_written_tokens`, the `subagent` whose turn it is, and whether each count `is_estimate`.
     outside: dict[str, Any] | None = None
+    # Only a real model's turn has this: the `source` and `content` of what its server wants back with the reply.
+    reasoning: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         if self.outside is None:
             del self.outside
+        if self.reasoning is None:
+            del self.reasoning
 
 
 class ToolRan(InSession, kind="tool"):

@@ -35,6 +35,14 @@ def usage_of(turn: TurnEnded) -> Usage:
     return Usage(fresh, turn.cached_tokens, turn.written_tokens, turn.completion_tokens)
 
 
+def reported_usage_of(turn: TurnEnded) -> Usage | None:
+    """The same with the cache as a real model's own server reported it, if it did."""
+    if not turn.reported_cache:
+        return None
+    read, written = turn.reported_cache
+    return Usage(turn.prompt_tokens - read - written, read, written, turn.completion_tokens)
+
+
 @dataclass
 class Account:
     calls: list[Usage] = field(default_factory=list)
@@ -68,9 +76,8 @@ class Ledger:
             if not (outside and outside["is_estimate"]):
                 self.team.calls.append(usage)
             self.processed[event.agent][event.category] += usage.processed
-            if event.reported_cache:
-                read, written = event.reported_cache
-                self.reported.calls.append(Usage(event.prompt_tokens - read - written, read, written, usage.output))
+            if reported := reported_usage_of(event):
+                self.reported.calls.append(reported)
         elif isinstance(event, LearnerEnded):
             # Each segment is a call of its own, which nothing reads again. The log has only their sum.
             calls, output = len(event.batches), event.output_tokens or 0

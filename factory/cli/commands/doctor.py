@@ -8,12 +8,11 @@ from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 
 from factory.cli import options
+from factory.cli.mind_check import fault_of
 from factory.cli.terminal.output import say, say_json, table
 from factory.minds import llama
-from factory.minds.spec import FORMS, build_mind, parse_spec
+from factory.minds.spec import FORMS, parse_spec
 from factory.sessions.pi import program as pi
-from factory.transcript.messages import Message, Text
-from factory.transcript.mind import MindUnavailable, Tool
 from factory.world.shell import sandbox
 
 _EVERYTHING = "everything"
@@ -28,7 +27,8 @@ class Check:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--mind", metavar="SPEC", help=f"also make one short call to this mind: {FORMS}")
+    parser.add_argument("--mind", metavar="SPEC", help=f"also play a short exchange with this mind: {FORMS}")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting for that exchange")
     options.add_json(parser)
 
 
@@ -38,7 +38,7 @@ def main(args: argparse.Namespace) -> int:
     required = {check.name for check in checks if check.needed_for == _EVERYTHING}
     if args.mind:
         spec = parse_spec(args.mind)
-        checks.append(Check(spec.label, not (fault := _fault_of(args.mind)), "this mind", fault))
+        checks.append(Check(spec.label, not (fault := fault_of(args.mind, args.set)), "this mind", fault))
         required |= {spec.label} | {"simulated": set(), "pi": {"bubblewrap", "Pi"}}.get(spec.kind, {"bubblewrap"})
     ok = all(check.ok for check in checks if check.name in required)
     if args.json:
@@ -68,18 +68,6 @@ def _machine_checks() -> list[Check]:
         Check("Dask", _importable("distributed"), "experiment --scheduler", _extra("cluster")),
         Check("ONNX Runtime", _importable("onnxruntime"), "recall by meaning", _extra("embeddings")),
     ]
-
-
-def _fault_of(spec: str) -> str:
-    """Why the mind cannot run an agent, or nothing if it can."""
-    question = [Message("user", (Text("Call the tool, to say that you are ready."),))]
-    schema = {"type": "object", "properties": {"ready": {"type": "boolean"}}, "required": ["ready"]}
-    try:
-        mind = build_mind(spec, window_tokens=2048)
-        reply = mind.respond(question, [Tool("report", "Say whether you are ready.", schema, required=True)])
-    except MindUnavailable as error:
-        return str(error)
-    return "its window cannot hold even a short prompt" if reply.stop == "overflow" else ""
 
 
 def _sandbox_remedy() -> str:

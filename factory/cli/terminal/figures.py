@@ -75,6 +75,7 @@ def print_run(run: "RunFolder", *, as_json: bool) -> None:
     if reported := summary.reported_usage:
         for whose, usage in (("the simulated server", summary.usage), ("the model's own", reported)):
             say(f"Tokens by {whose}: " + ", ".join(f"{n:,} {kind.replace('_', ' ')}" for kind, n in usage.items()))
+        say(f"At the run's prices, the model's own count comes to {dollars(summary.reported_dollars or 0)}.")
     if overflows := len(unplanned_faults(run)):
         advice = "Check window_tokens against the model's own window."
         if not summary.turns:

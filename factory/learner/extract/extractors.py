@@ -13,7 +13,7 @@ from factory.memory.lessons import Claim
 
 PLAIN = "plain"
 COMMAND = "command:"
-FORMS = "plain, 'command:PROGRAM ARGS', llama:FILE.gguf, openai:URL or FILE.py:Class"
+FORMS = "plain, 'command:PROGRAM ARGS', llama:FILE.gguf, openai:URL, anthropic:MODEL, responses:MODEL or FILE.py:Class"
 
 
 class PlainExtractor:

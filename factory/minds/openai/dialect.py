@@ -1,13 +1,16 @@
-"""What one server wants of a request. It is read from the server's own pages, never from a trial call."""
+"""What one server wants of a request. It is read from the server's pages and its refusals, never from a trial call."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any
 
-from factory.minds.openai.endpoint import Endpoint, Refusal
+from factory.minds.completion import REASONING_FIELDS
+from factory.minds.openai.endpoint import Endpoint
+from factory.minds.refusals import Refusal
 
 # Fields that a server may reject, and a request can do without.
-_OPTIONAL_FIELDS = ("seed", "parallel_tool_calls")
+_OPTIONAL_FIELDS = ("seed", "parallel_tool_calls", "tool_choice", "response_format", "cache_control")
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,18 @@ class Dialect:
     llama_cpp: bool = False
     limit_field: str = "max_tokens"
     rejected_fields: frozenset[str] = frozenset()
+    # Llama's template takes one call in a turn.
+    single_calls: bool = False
+    # DeepSeek and Kimi want reasoning on every turn of the model's, and Gemini a signature on every turn with calls.
+    demands_reasoning: bool = False
+    demands_signatures: bool = False
+    # OpenAI's newest models take tools in a chat completion only if they are told not to reason.
+    without_reasoning: bool = False
+
+    @property
+    def source(self) -> str:
+        """The model's name in its reasoning. That is logged, so it holds no folder."""
+        return f"openai:{PurePath(self.model).name if self.model.startswith('/') else self.model}"
 
     def response_format(self, schema: Mapping[str, Any]) -> dict[str, Any]:
         if self.llama_cpp:
@@ -31,7 +46,18 @@ class Dialect:
             return replace(self, native_tools=False)
         if refusal.rejects("max_completion_tokens"):
             return replace(self, limit_field="max_completion_tokens")
-        rejected = filter(refusal.rejects, _OPTIONAL_FIELDS)
+        if refusal.wants_single_calls:
+            return replace(self, single_calls=True)
+        if refusal.rejects("thought_signature") and refusal.says("missing"):
+            return replace(self, demands_signatures=True)
+        if refusal.rejects("reasoning_content") and refusal.says("passed back|missing"):
+            return replace(self, demands_reasoning=True)
+        if refusal.rejects("reasoning_effort") and refusal.says("function tools"):
+            return replace(self, without_reasoning=True)
+        rejected = [*filter(refusal.rejects, _OPTIONAL_FIELDS)]
+        # "reasoning" is also a plain word in errors about other things.
+        if refusal.says("unsupported|not (permitted|allowed|supported)|unknown|unrecognized|extra_forbidden"):
+            rejected = rejected or [*filter(refusal.rejects, REASONING_FIELDS)]
         return replace(self, rejected_fields=self.rejected_fields.union(rejected))
 
 
@@ -52,6 +78,8 @@ def discover(endpoint: Endpoint, model: str) -> Dialect:
 def _llama_server(model: str, properties: Mapping[str, Any]) -> Dialect:
     """Under a template with no place for tools, llama-server drops them without a word."""
     mentions_tools = "tool" in properties.get("chat_template", "tool")
-    native = properties.get("chat_template_caps", {}).get("supports_tool_calls", mentions_tools)
+    abilities = properties.get("chat_template_caps", {})
+    native = abilities.get("supports_tool_calls", mentions_tools)
+    single_calls = not abilities.get("supports_parallel_tool_calls", True)
     window_tokens = properties.get("default_generation_settings", {}).get("n_ctx")
-    return Dialect(model, window_tokens, native_tools=native, llama_cpp=True)
+    return Dialect(model, window_tokens, native_tools=native, llama_cpp=True, single_calls=single_calls)

@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from factory.errors import BadInput
+from factory.minds.openai.turns import as_they_were
 from factory.transcript.mind import Mind, MindUnavailable, Reply
 from factory.transcript.wire import call_to_openai, messages_from_openai, tools_from_openai
 
@@ -109,7 +110,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _respond(self, request: Mapping[str, Any]) -> Reply:
         try:
-            messages = messages_from_openai(request["messages"])
+            messages = list(as_they_were(messages_from_openai(request["messages"])))
             tools = [] if request.get("tool_choice") == "none" else tools_from_openai(request)
         except (LookupError, TypeError, AttributeError) as error:
             raise _Rejected(400, "invalid_request", f"a message or tool is malformed: {error!r}") from None

@@ -68,6 +68,7 @@ def check_settings(
             if shape not in already_copied:
                 shape_named(shape)
             spec = parse_spec(mind)
+            spec.check_installed()
             if spec.kind == "llama" and not Path(spec.argument).expanduser().is_file():
                 raise BadInput(f"{spec.argument}: no such model file")
             if spec.kind == "pi":

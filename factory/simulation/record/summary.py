@@ -54,6 +54,7 @@ class Summary:
     learner_usage: dict[str, int] = field(default_factory=dict)
     learner_dollars: float = 0.0
     reported_usage: dict[str, int] | None = None
+    reported_dollars: float | None = None
     lead_seconds: float = 0.0
     no_need_seconds: float = 0.0
     needs_not_arrived: int = 0
@@ -170,6 +171,7 @@ def summarise(
         learner_usage=ledger.learner.usage._asdict(),
         learner_dollars=ledger.learner.dollars(price),
         reported_usage=ledger.reported.usage._asdict() if ledger.reported.calls else None,
+        reported_dollars=ledger.reported.dollars(price) if ledger.reported.calls else None,
         lead_seconds=fmean(lead_seconds(log).values() or [0]),
         no_need_seconds=no_need_seconds(log, criteria_of),
         needs_not_arrived=len(criteria_of.keys() - {arrival.need for arrival in of_kind(log, events.NeedArrived)}),

@@ -1,0 +1,75 @@
+"""`doctor --mind`: a short exchange with every kind of request that a run makes, so that it fails where a run would."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from factory.minds.spec import build_mind, parse_spec
+from factory.sessions.model import checked, parts_of
+from factory.sessions.tools.specs import REMEMBER, TOOLS
+from factory.settings import Settings, parse_assignment
+from factory.transcript.mail import CUSTOMER, Mail
+from factory.transcript.messages import ContextRef, Message, Text, ToolCall
+from factory.transcript.mind import Mind, MindUnavailable, Tool
+
+# Enough for the exchange. A model in this process would take the memory for all of a run's window.
+_WINDOW_TOKENS = 8192
+_SYSTEM = "You are bea, a builder. You get your work by mail, and do it with your tools."
+_OUTPUT = "README.md\ngreet.py"
+
+
+def fault_of(spec: str, assignments: Sequence[str]) -> str:
+    """Why the mind cannot run an agent, or nothing if it can. No call of the mind's is executed."""
+    settings, kind = Settings().changed(dict(map(parse_assignment, assignments))), parse_spec(spec).kind
+    try:
+        mind = build_mind(
+            spec,
+            seed=settings.seed,
+            window_tokens=min(settings.window_tokens, _WINDOW_TOKENS),
+            max_reply_tokens=settings.max_reply_tokens,
+            request_fields=settings.request_fields_of(kind),
+        )
+        # The simulated mind has no server to disagree with, and can work only in a scenario.
+        if kind != "simulated":
+            _Exchange(mind).play()
+    except MindUnavailable as error:
+        return str(error)
+    return ""
+
+
+class _Exchange:
+    def __init__(self, mind: Mind) -> None:
+        self._mind = mind
+        self._context = [Message("system", (Text(_SYSTEM),))]
+
+    def play(self) -> None:
+        self._mail(1, "Please run `ls` with your bash tool, and then say what it printed.")
+        if not self._turn("the first mail", TOOLS).calls:
+            raise MindUnavailable("it called no tool when a mail asked it to. Check that its server parses tool calls")
+        self._turn("a tool's result", TOOLS)
+        self._notice("lessons", "- Keep your answers short.")
+        self._mail(2, "Thank you. Please run `pwd` too.")
+        self._turn("a second mail", TOOLS)
+        self._notice("consolidate", "This session is ending. Call `remember` with any rule that is worth keeping.")
+        self._turn("a request for lessons", [REMEMBER])
+        del self._context[-2:]
+        self._notice("compact", "Sum up this session in one sentence.")
+        self._turn("a request for a summary", ())
+
+    def _mail(self, number: int, body: str) -> None:
+        mail = Mail(number, CUSTOMER, "bea", "A look around", body)
+        self._context.append(Message("user", (Text(mail.render()),), mail.sender))
+
+    def _notice(self, kind: str, text: str) -> None:
+        self._context.append(Message("user", (ContextRef(kind, text),)))
+
+    def _turn(self, step: str, tools: Sequence[Tool]) -> Message:
+        try:
+            reply = checked(self._mind.respond(tuple(self._context), tools))
+        except MindUnavailable as error:
+            raise MindUnavailable(f"at {step}: {error}") from None
+        if reply.stop == "overflow":
+            raise MindUnavailable(f"at {step}: its window cannot hold even a short prompt")
+        parts = parts_of(reply, len(self._context) + 1)
+        done = tuple(replace(part, output=_OUTPUT) if isinstance(part, ToolCall) else part for part in parts)
+        self._context.append(Message("assistant", done, reasoning=reply.reasoning))
+        return self._context[-1]
