@@ -29,7 +29,10 @@ def error(status, message, **fields):
 
 @contextmanager
 def scripted(*answers, pages=None):
-    """Gives the URL and a list that fills with the requests. The last answer repeats."""
+    """Gives the URL and a list that fills with the requests. The last answer repeats.
+
+    An answer may be a function of the request.
+    """
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -38,13 +41,15 @@ def scripted(*answers, pages=None):
 
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            requests.append({**body, "authorization": self.headers["Authorization"]})
+            requests.append({**body, "authorization": self.headers["Authorization"] or self.headers["X-Api-Key"]})
             answer = answers[min(len(requests), len(answers)) - 1]
+            answer = answer(requests[-1]) if callable(answer) else answer
             if answer != DROP:
                 self.answer(*answer)
 
         def answer(self, status, document, headers=()):
             self.send_response(status)
+            self.send_header("Content-Type", "application/json")
             for header in headers:
                 self.send_header(*header)
             self.end_headers()

@@ -1,6 +1,9 @@
 import json
 
+import pytest
+
 from factory.cli.main import main
+from tests.minds.providers import STRICT, Chat, pointed_at, serving
 from tests.minds.scripted import completion, error, scripted
 
 
@@ -14,11 +17,61 @@ def test_a_bare_machine_is_told_what_to_install(monkeypatch, tmp_path, capsys):
     assert "npm install" in advice
 
 
-def test_a_named_mind_is_called(capsys):
-    for answer, works in ((completion('{"ready": true}'), True), (error(401, "no key"), False)):
-        with scripted(answer) as (url, _):
-            status = main(["doctor", "--mind", f"openai:{url}", "--json"])
-        check = json.loads(capsys.readouterr().out)["checks"][-1]
-        assert (check["name"], check["ok"]) == ("openai", works)
-    assert status == 1
-    assert "FACTORY_API_KEY" in check["remedy"]
+def check_of(capsys, mind, *options):
+    status = main(["doctor", "--mind", mind, "--json", *options])
+    check = json.loads(capsys.readouterr().out)["checks"][-1]
+    assert check["ok"] or status == 1
+    return check
+
+
+@pytest.mark.parametrize("kind", STRICT)
+def test_a_provider_that_a_run_works_on_passes(kind, capsys):
+    with serving(kind()) as mind:
+        assert check_of(capsys, mind)["remedy"] == ""
+
+
+def test_the_simulated_mind_passes(capsys):
+    assert check_of(capsys, "simulated")["ok"]
+
+
+@pytest.mark.parametrize(
+    ("step", "sign"),
+    [
+        ("the first mail", "run `ls`"),
+        ("a tool's result", "tool_call_id"),
+        ("a second mail", "run `pwd`"),
+        ("a request for lessons", "remember"),
+        ("a request for a summary", "Sum up"),
+    ],
+)
+def test_a_server_that_refuses_only_a_later_request_fails_there_in_its_own_words(step, sign, capsys):
+    provider = Chat()
+    with (
+        scripted(lambda request: error(400, "Not that.") if sign in json.dumps(request) else provider(request)) as (
+            url,
+            _,
+        ),
+        pointed_at(url),
+    ):
+        remedy = check_of(capsys, f"openai:{url}")["remedy"]
+    assert remedy.startswith(f"at {step}:") and "Not that." in remedy
+
+
+@pytest.mark.parametrize(
+    ("answer", "advice"),
+    [
+        (error(401, "no key"), "FACTORY_API_KEY"),
+        (completion("I would run ls."), "called no tool"),
+        (completion("", "length"), "max_reply_tokens"),
+        (error(400, "prompt is too long"), "window"),
+    ],
+)
+def test_a_mind_that_could_not_work_is_told_why(answer, advice, capsys):
+    with scripted(answer) as (url, _):
+        assert advice in check_of(capsys, f"openai:{url}")["remedy"]
+
+
+def test_the_exchange_has_the_settings_that_the_run_would(capsys):
+    with serving(provider := Chat()) as mind:
+        check_of(capsys, mind, "--set", "request_fields.top_k=20", "--set", "max_reply_tokens=99")
+    assert {(request["top_k"], request["max_tokens"]) for request in provider.answered} == {(20, 99)}

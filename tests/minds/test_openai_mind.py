@@ -144,3 +144,126 @@ def test_the_model_is_the_named_one_or_the_first_listed(named, sent):
     with scripted(completion(), pages=pages) as (url, requests):
         ask(url, model=named)
     assert [request["model"] for request in requests] == [sent]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "The input token count (1196265) exceeds the maximum number of tokens allowed (1048575).",
+        "This model's maximum prompt length is 131072 but the request contains 537812 tokens.",
+        "The input (9000 tokens) is longer than the model's context length (8192 tokens).",
+        "The number of tokens to keep from the initial prompt is greater than the context length.",
+        "invalid params, context window exceeds limit",
+        "Your request exceeded model token limit: 262144",
+        "prompt too long; exceeded max context length by 100 tokens",
+        "Range of input length should be [1, 30720]",
+    ],
+)
+def test_a_hosted_overflow_is_an_overflow_and_the_user_hears_the_servers_words(words, caplog):
+    with scripted(error(400, words)) as (url, _):
+        assert ask(url).stop == "overflow"
+    assert words in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        (completion("", "content_filter"), "content_filter"),
+        (completion("Half a", "error"), '"finish_reason": "error"'),
+        (completion(None, refusal="I cannot help with that."), "I cannot help with that."),
+        ((200, {"choices": [{"error": {"message": "Upstream is down"}, "message": {}}]}), "Upstream is down"),
+    ],
+)
+def test_a_reply_that_the_provider_withheld_or_broke_off_is_not_the_agents(answer, words):
+    with scripted(answer) as (url, _), pytest.raises(MindUnavailable, match=words):
+        ask(url)
+
+
+def test_a_templates_refusal_is_not_tried_again():
+    with scripted(error(500, "Jinja Exception: No.")) as (url, requests), pytest.raises(MindUnavailable, match=r"No\."):
+        ask(url)
+    assert len(requests) == 1
+
+
+def second_request(first_answer, *later_answers, pages=None):
+    with scripted(first_answer, *later_answers, completion(), pages=pages) as (url, requests):
+        reply = ask(url)
+        calls = [replace(call, id=f"renamed0{n}", output="a.py") for n, call in enumerate(reply.calls)]
+        ask(url, [*HELLO, Message("assistant", tuple(calls), reasoning=reply.reasoning)])
+    return requests[-1]
+
+
+def calls_with(*extras):
+    return [{"id": f"x{n}", "function": {"name": "bash", "arguments": "{}"}, **more} for n, more in enumerate(extras)]
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        {"reasoning_content": "Hmm."},
+        {"reasoning": "Hmm."},
+        {"reasoning_details": [{"type": "reasoning.encrypted", "data": "abc"}]},
+        {"content": [{"type": "thinking", "thinking": [{"type": "text", "text": "Hmm."}]}]},
+    ],
+)
+def test_reasoning_goes_back_under_the_key_that_it_came_by(sent):
+    record = second_request(completion(tool_calls=calls_with({}), **sent))["messages"][2]
+    assert record.items() >= sent.items() and record.keys() <= {"role", "content", "tool_calls", *sent}
+
+
+def test_a_signature_stays_with_its_call_when_that_is_renamed():
+    signed = {"extra_content": {"google": {"thought_signature": "abc"}}}
+    first, second = second_request(completion(tool_calls=calls_with({}, signed)))["messages"][2]["tool_calls"]
+    assert "extra_content" not in first and second.items() >= {"id": "renamed01", **signed}.items()
+
+
+def test_a_server_that_refuses_its_own_reasoning_is_spared_it():
+    refusal = error(400, "'messages.2': property 'reasoning' is unsupported")
+    assert "Hmm" not in json.dumps(second_request(completion(tool_calls=calls_with({}), reasoning="Hmm."), refusal))
+
+
+@pytest.mark.parametrize("is_told", [True, False])
+def test_a_template_that_takes_one_call_a_turn_gets_a_turn_for_each(is_told):
+    pages, refusals = llama_server(tools=True), [error(500, "This model only supports single tool-calls at once!")]
+    pages["/props"]["chat_template_caps"]["supports_parallel_tool_calls"] = not is_told
+    request = second_request(completion(tool_calls=calls_with({}, {})), *refusals * (not is_told), pages=pages)
+    assert [record["role"] for record in request["messages"][2:]] == ["assistant", "tool", "assistant", "tool"]
+    assert request["parallel_tool_calls"] is False
+
+
+@pytest.mark.parametrize(
+    ("usage", "counts"),
+    [
+        ({"prompt_tokens_details": {"cached_tokens": 60, "cache_write_tokens": 30}}, (60, 30, 5)),
+        ({"prompt_cache_hit_tokens": 64}, (64, 0, 5)),
+        ({"cached_tokens": 32}, (32, 0, 5)),
+        ({"total_tokens": 405}, (None, 0, 305)),
+    ],
+)
+def test_the_cache_and_hidden_reasoning_are_counted_under_each_servers_name(usage, counts):
+    status, document = completion(usage=(100, 5))
+    document["usage"] |= usage
+    with scripted((status, document)) as (url, _):
+        reply = ask(url)
+    assert (reply.cached_tokens, reply.written_tokens, reply.completion_tokens) == counts
+
+
+def test_only_claude_behind_a_router_is_asked_to_cache():
+    with scripted(completion()) as (url, requests):
+        ask(url, model="anthropic/claude-sonnet-4.6")
+        ask(url, model="qwen/qwen3")
+    assert [request.get("cache_control") for request in requests] == [{"type": "ephemeral"}, None]
+
+
+def test_a_field_of_the_users_is_never_dropped_to_please_a_server():
+    with scripted(error(400, "unknown field: seed")) as (url, _), pytest.raises(MindUnavailable, match="seed"):
+        OpenAIMind(url, fields={"seed": 7}).respond(HELLO, [])
+
+
+def test_turning_a_models_reasoning_off_is_said(caplog):
+    with scripted(error(400, "Function tools with reasoning_effort are not supported"), completion()) as (
+        url,
+        requests,
+    ):
+        ask(url, model="gpt-newest")
+    assert requests[-1]["reasoning_effort"] == "none" and "responses:MODEL" in caplog.text

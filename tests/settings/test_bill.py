@@ -133,3 +133,10 @@ def test_a_fork_that_changes_prices_holds_its_whole_bill_to_the_limit(run, host,
     at = events(capped, "turn-start")[-6].seq
     cheaper = fork(capped.path, Amendment(at=at, settings={"price.output": 1}), tmp_path / "cheaper", host).summary
     assert (capped.summary.outcome, cheaper.outcome) == ("budget", "done") and cheaper.dollars < 0.3
+
+
+def test_the_limit_goes_by_the_models_own_cache_where_that_is_reported(run):
+    uncached = [Reply(calls=(call,), prompt_tokens=50_000, completion_tokens=1, cached_tokens=0) for call in notes(9)]
+    summary = play(run, {"lead": [uncached]}, max_dollars=0.4).summary
+    assert (summary.outcome, summary.turns) == ("budget", 3)
+    assert summary.dollars < 0.4 < summary.reported_dollars
