@@ -1,5 +1,6 @@
 """The text after `--mind`, and the mind that it names."""
 
+import logging
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -105,6 +106,8 @@ def build_mind(
 ) -> Mind:
     """The mind that a text names. Only the simulated one gets the bank, and for `pi:` it is Pi's model."""
     spec = parse_spec(text)
+    if request_fields and spec.kind in ("llama", "custom"):
+        logging.getLogger(__name__).warning("%s sends no requests, so request_fields does nothing for it", spec.label)
     if spec.kind == "simulated":
         from factory.minds.simulated.mind import SimulatedMind
         from factory.profile import load_profile

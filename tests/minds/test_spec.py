@@ -2,6 +2,7 @@ import pytest
 
 from factory.errors import BadInput
 from factory.minds.spec import build_mind, parse_spec
+from tests.puppets import MIND
 
 
 @pytest.mark.parametrize(
@@ -65,3 +66,8 @@ def test_a_class_of_the_users_is_a_mind_if_it_responds(tmp_path):
     assert build_mind(f"{tmp_path}/mine.py:Counter").respond([1, 2], []) == 2
     with pytest.raises(BadInput, match="respond"):
         build_mind(f"{tmp_path}/mine.py:Mute")
+
+
+def test_a_mind_that_cannot_use_request_fields_says_so(caplog):
+    build_mind(MIND, request_fields={"temperature": 0})
+    assert "request_fields does nothing" in caplog.text

@@ -15,7 +15,7 @@ def given(*assignments):
 @covers("request_fields")
 def test_the_fields_are_in_every_request_and_a_fork_that_changes_them_asks_again(run, host, tmp_path):
     with serving(provider := Chat(simulated())) as mind:
-        parent = run(mind=mind, max_turns=2, learning="none", request_fields={"top_k": 20, "seed": None})
+        parent = run(mind=mind, max_turns=2, slots=1, learning="none", request_fields={"top_k": 20, "seed": None})
         fork(parent.path, Amendment(at=0, settings={"request_fields.top_k": 5}), tmp_path / "fork", host)
     assert [(request["top_k"], "seed" in request) for request in provider.answered] == [(20, False)] * 2 + [
         (5, False)
