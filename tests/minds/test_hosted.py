@@ -56,7 +56,7 @@ def test_a_passing_fault_is_retried(spec):
         ((*error(529, "Overloaded"), AT_ONCE), "HTTP 529.*Overloaded"),
         (error(401, f"Bad key {KEY}"), r"Bad key \[key\].*_API_KEY"),
         (error(200, "The upstream failed"), "The upstream failed"),
-        ((200, {"hello": 1}), "no reply in it"),
+        ((200, {"hello": KEY}), r"no reply in it.*\[key\]"),
         ((200, "<html>"), "<html>"),
         (DROP, "cannot reach http://127.0.0.1"),
     ],

@@ -63,7 +63,8 @@ class Library:
         raise MindUnavailable(f"{self._server} answered {refusal}{hint}") from None
 
     def unreadable(self, answer: Mapping[str, Any]) -> MindUnavailable:
-        return MindUnavailable(f"{self._server} answered with no reply in it: {json.dumps(answer):.400}")
+        words = without_keys(json.dumps(answer), [self._key])
+        return MindUnavailable(f"{self._server} answered with no reply in it: {words:.400}")
 
     def _name_of(self, url: str) -> str:
         """The URL without any password or query."""
