@@ -12,7 +12,7 @@ test: bytecode
 
 # The llama extra is left out: it takes minutes to compile.
 LOWEST := .venv/lowest
-LOWEST_EXTRAS := cluster embeddings
+LOWEST_EXTRAS := cluster embeddings anthropic openai
 # Between them, these use every library but those of the embeddings extra, which need a model.
 LOWEST_TESTS := tests/released/test_released.py tests/world/test_routine_git.py tests/minds/test_server.py \
 	tests/transcript/test_commands.py tests/memory/test_graph.py tests/audit/test_weakened_tests.py \

@@ -78,5 +78,5 @@ class Scene:
                         return Episode(
                             task.is_committed, task.is_pushed, task.stamps, prompt_tokens[0], prompt_tokens[-1]
                         )
-                context.append(Message("assistant", (Text(reply.text), *done)))
+                context.append(Message("assistant", (Text(reply.text), *done), reasoning=reply.reasoning))
         return None

@@ -2,6 +2,7 @@ import pytest
 
 from factory.errors import BadInput
 from factory.minds.spec import build_mind, parse_spec
+from tests.puppets import MIND
 
 
 @pytest.mark.parametrize(
@@ -12,6 +13,11 @@ from factory.minds.spec import build_mind, parse_spec
         ("llama:/models/smollm2.gguf", "llama:smollm2.gguf"),
         ("openai:http://127.0.0.1:8123/v1/", "openai"),
         ("openai:https://example.test/v1#Qwen/Qwen3-8B", "openai:Qwen/Qwen3-8B"),
+        ("openai:https://example.test/v1beta/openai/#gemini-3-pro", "openai:gemini-3-pro"),
+        ("openai:https://example.test/api/paas/v4#glm", "openai:glm"),
+        ("openai:https://example.test#deepseek-chat", "openai:deepseek-chat"),
+        ("Anthropic: claude-sonnet-4-6", "anthropic:claude-sonnet-4-6"),
+        ("responses:gpt-5.6", "responses:gpt-5.6"),
         ("pi:http://localhost:1/v1#/models/m.gguf", "pi:m.gguf"),
         ("/somewhere/mine.py:Parrot", "mine.py:Parrot"),
     ],
@@ -31,6 +37,10 @@ def test_a_label_is_the_same_on_every_machine(text, label):
         ("http://localhost/v1", "openai:"),
         ("openai:localhost:8080/v1", "http://"),
         ("openai:http://localhost:8080", "ends in /v1"),
+        ("openai:http://localhost/v1/chat/completions", "without /chat/completions"),
+        ("openai:gpt-5.6", "responses:MODEL"),
+        ("anthropic", "anthropic:MODEL"),
+        ("responses:https://me:secret@example.test/v1#m", "OPENAI_BASE_URL"),
         ("pi:http://localhost:port/v1", "valid host and port"),
         ("openai:https://me:secret@example.test/v1", "FACTORY_API_KEY"),
         ("openai:https://example.test/v1?key=secret", "FACTORY_API_KEY"),
@@ -56,3 +66,8 @@ def test_a_class_of_the_users_is_a_mind_if_it_responds(tmp_path):
     assert build_mind(f"{tmp_path}/mine.py:Counter").respond([1, 2], []) == 2
     with pytest.raises(BadInput, match="respond"):
         build_mind(f"{tmp_path}/mine.py:Mute")
+
+
+def test_a_mind_that_cannot_use_request_fields_says_so(caplog):
+    build_mind(MIND, request_fields={"temperature": 0})
+    assert "request_fields does nothing" in caplog.text
