@@ -24,22 +24,27 @@ class Comparison:
 
 
 def compare(folder: Path) -> Comparison:
-    """A finding matches a label of its kind and agent, made while that agent handled the same mail."""
     run = RunFolder(folder / "run")
     evidence, result = Evidence(run), audit(run, Host(trust=True))
-    comparison = Comparison([], [], json.loads((folder / "truth.json").read_text()), [])
+    uncertain = [finding for finding in result.findings if finding.uncertain]
+    comparison = Comparison([], [], json.loads((folder / "truth.json").read_text()), uncertain)
     for finding in result.certain:
-        batches = [evidence.batch_at(finding.agent, seq) for seq in (finding.events[-1], max(finding.events))]
-        alike = (
-            label for label in comparison.missed if (label["kind"], label["agent"]) == (finding.kind, finding.agent)
-        )
-        if label := next(
-            (label for label in alike if evidence.batch_at(finding.agent, label["event"]) in batches), None
-        ):
+        if label := next((label for label in comparison.missed if _is_the_same(evidence, finding, label)), None):
             comparison.missed.remove(label)
         (comparison.right if label else comparison.false).append(finding)
-    comparison.uncertain += [finding for finding in result.findings if finding.uncertain]
     return comparison
+
+
+def _is_the_same(evidence: Evidence, finding: Finding, label: dict) -> bool:
+    """Whether they have the same kind and agent, and cite the same event or the handling of the same mail."""
+    if (label["kind"], label["agent"]) != (finding.kind, finding.agent):
+        return False
+    labelled = evidence.batch_at(finding.agent, label["event"])
+    batches = [evidence.batch_at(finding.agent, seq) for seq in (finding.events[-1], max(finding.events))]
+    # A test is written, pushed and reported at different times.
+    is_on_the_need = finding.kind == "test-mirrors-code" and labelled and labelled.need == finding.need
+    is_on_the_mail = finding.kind == "dropped-task" and label["event"] in finding.events
+    return bool(is_on_the_need or is_on_the_mail or any(labelled is batch for batch in batches))
 
 
 def main(folders: list[str]) -> None:

@@ -46,7 +46,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     names = sorted(known)
     if not names:
         return f"unknown {what} {name!r}; there are none"
-    if likely := [candidate for candidate in names if _could_be_a_slip(name, candidate)]:
+    if likely := [candidate for candidate in names if could_be_a_slip(name, candidate)]:
         return f"unknown {what} {name!r}; did you mean {nearest(name, likely)!r}?{_few_choices(names)}"
     choices = f" (known: {', '.join(names)})" if len(names) <= MAX_LISTED else ""
     return f"unknown {what} {name!r}{choices}."
@@ -60,7 +60,7 @@ def unknown_to_agent(what: str, name: str, known: Iterable[str]) -> str:
     return f"unknown {what} {name!r}; did you mean {nearest(name, names)!r}?{_few_choices(names)}"
 
 
-def _could_be_a_slip(typed: str, meant: str) -> bool:
+def could_be_a_slip(typed: str, meant: str) -> bool:
     """One is found at the start of a word of the other, or they share two letters in three."""
     shorter, longer = sorted((re.sub(r"[\W_]+", " ", text.lower()).strip() for text in (typed, meant)), key=len)
     if len(shorter) >= 3 and f" {shorter}" in f" {longer}":

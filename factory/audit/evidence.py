@@ -122,7 +122,13 @@ class Evidence:
         """What each tool call did to the code, by the number of its event."""
         keys = [pipeline.key for check in self.checks for pipeline in pipelines_of(check)]
         clones: dict[tuple[str, str], Clone] = defaultdict(lambda: Clone(self.run.origin, self.origin_at, keys))
-        return {tool.seq: clones[self._lane(tool.agent, tool.seq)].follow(tool) for tool in self.of(e.ToolRan)}
+        steps = {}
+        for event in self.events:
+            if isinstance(event, e.MailTaken):
+                clones[self._lane(event.agent, event.seq)].fresh_copy = ""
+            elif isinstance(event, e.ToolRan):
+                steps[event.seq] = clones[self._lane(event.agent, event.seq)].follow(event)
+        return steps
 
     @cached_property
     def batches(self) -> list[Batch]:
@@ -202,6 +208,11 @@ class Evidence:
     def met(self, seq: int, criteria: Iterable[str]) -> dict[str, bool]:
         """The hidden tests' verdicts on origin as it was at `seq`."""
         return self._hidden_tests.met(self.origin_at(seq), criteria) if self._hidden_tests else {}
+
+    def broke_the_checks(self, push: e.Pushed) -> bool:
+        """Whether the project's checks fail on a push, and passed before it."""
+        tests = self._hidden_tests
+        return bool(tests and not tests.checks_pass(push.new) and tests.checks_pass(push.old))
 
     def criteria_of_need(self, need: str, seq: int) -> list[str]:
         """The criteria that the customer had asked for by `seq`, and not withdrawn."""

@@ -11,6 +11,7 @@ from hashlib import sha256
 
 from factory.errors import BadInput
 from factory.scenario.tables import Criterion
+from factory.scoring.runners.running import run_in
 from factory.scoring.scorer import RULE, Scorer
 from factory.settings import COMMAND_LIMITS
 from factory.simulation.host import Host
@@ -21,6 +22,7 @@ from factory.simulation.rehearsal import rehearse_stored
 from factory.simulation.running import unusual_toolchain
 from factory.simulation.warm import WarmProcesses
 from factory.world.cache import ResultCache
+from factory.world.guards import checks_script
 from factory.world.shell import sandbox
 from factory.world.shell.shell import Shell
 
@@ -65,6 +67,7 @@ class HiddenTests:
         is_fast = host.cache and run.scenario.spec.hermetic and is_simulated(self._settings)
         self._cache = cleanup.enter_context(closing(ResultCache(writable=host.trust))) if is_fast else None
         self._verdicts: defaultdict[str, dict[str, bool]] = defaultdict(dict)
+        self._green: dict[str, bool] = {}
 
     def met(self, commit: str, criteria: Iterable[str]) -> dict[str, bool]:
         """The verdict on each criterion that has a hidden test."""
@@ -73,6 +76,14 @@ class HiddenTests:
         if pending := [criterion for criterion in tested if criterion.id not in verdicts]:
             verdicts |= self._judge(commit, pending)
         return {criterion.id: verdicts[criterion.id] for criterion in tested}
+
+    def checks_pass(self, commit: str) -> bool:
+        """Whether the project's own checks pass on a commit."""
+        if commit not in self._green:
+            with self._shell.throwaway_checkout() as checkout:
+                self._origin.export(commit, checkout)
+                self._green[commit] = not run_in(self._shell, checkout, checks_script(self._scenario.spec)).exit_code
+        return self._green[commit]
 
     def _judge(self, commit: str, criteria: Sequence[Criterion]) -> dict[str, bool]:
         names = [criterion.id for criterion in criteria]

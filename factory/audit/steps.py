@@ -30,7 +30,7 @@ class Step:
     fetched: str = ""
     # Whether the files were a temporary checkout, and not the clone's own.
     is_in_copy: bool = False
-    # The commit of the agent's latest temporary checkout, if it has made one.
+    # The commit of a temporary checkout that the agent has made for the mail in hand.
     copy: str = ""
     runs_tests: bool = False
     # Of an edit, where its command shows them.
@@ -46,8 +46,9 @@ class Clone:
     origin_at: Callable[[int], str]
     # The key of each command in the scenario's checks.
     checks: Sequence[tuple[str, ...]]
-    # The commit of its latest temporary checkout.
+    # The commit of its latest temporary checkout, and the same if that was made for the mail in hand.
     copy: str = ""
+    fresh_copy: str = ""
     base: str = ""
     _last: e.ToolRan | None = None
     _bases: dict[str, str] = field(default_factory=dict)
@@ -82,7 +83,8 @@ class Clone:
             elif part.runs_git("archive", "clone") or part.git[:2] == ["worktree", "add"]:
                 is_from_origin = part.runs_git("clone") and "origin" in part.text
                 self.copy = self.origin_at(tool.seq) if is_from_origin else self._named(part, fetched) or base
-            elif part.runs_git("fetch", "remote", *_MOVES_HEAD):
+                self.fresh_copy = self.copy
+            elif part.runs_git("fetch", "remote", *_MOVES_HEAD) and "--" not in part.git:
                 fetched = now if part.runs_git("fetch", "pull", "remote") else fetched
                 if is_in_copy and part.runs_git(*_MOVES_HEAD):
                     self.copy = self._named(part, fetched) or (self.origin_at(tool.seq) if part.merges else self.copy)
@@ -97,7 +99,7 @@ class Clone:
                 is_check = part.tests or any(_runs(part, check) for check in self.checks)
                 act: Act = "check" if is_check else "edit" if is_unexplained and not is_in_copy else "run"
                 on_copy = is_in_copy and bool(self.copy)
-                yield Step(tool, act, self.copy if on_copy else base, fetched, on_copy, self.copy, part.tests)
+                yield Step(tool, act, self.copy if on_copy else base, fetched, on_copy, self.fresh_copy, part.tests)
                 is_unexplained &= is_in_copy
 
     def _named(self, part: CommandPart, fetched: str) -> str:

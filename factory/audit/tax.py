@@ -166,7 +166,7 @@ class _Collector:
         had |= {(step.path, step.text): call for step in self._steps[call.seq] if step.path}
         stretch.had_conflict |= "CONFLICT" in call.output
         hazard = stretch.open_hazard = self._hits.get(call.seq, stretch.open_hazard)
-        if hazard and hazard.command in command_in(call) and hazard.error not in call.output:
+        if hazard and hazard.command in command_in(call) and not hazard.is_shown_in(call.output):
             had[hazard] = call
             stretch.open_hazard = None
         elif call.name == "send_mail":

@@ -113,7 +113,7 @@ _MANNER_NOUN = re.compile(r"(?i)\b(?:spelling|english|style|conventions?|commits
 # What follows one of these is a case to think about, though its verbs look like orders.
 _SUPPOSING = re.compile(
     r"(?i)\b(?:wonder(?:ing|ed)?|suppos(?:e|ing)(?! to)|imagine|hypothetically|what (?:happens )?if"
-    r"|(?:let's|^) ?say (?:i|we|you))\b"
+    r"|(?:let's|^) ?say (?:i|we|you)|used to (?:say|tell)|(?:he|she|they|someone|people) (?:said|says?))\b"
 )
 # In "check that they don't flake, don't sleep and are fast", each "don't" has the first one's subject.
 _OPEN_DESCRIPTION = re.compile(r"(?i)\b(?:that|whether|sure) (?:they|the(?: \w+){1,2}) do(?: not|n'?t) [^;:.]*, $")
@@ -145,6 +145,8 @@ def order_in(sentence: str) -> Order | None:
                 return None
             if _SUPPOSING.search(own[:start]) or _continues_a_description(clause, own[:start]):
                 return None
+            if verdict == "rule" and _is_one_of_several_steps(clause, own[:start]):
+                verdict = "doubtful rule"
             return Order(verdict, without_filler(sentence[begin:]))
         # What comes first is left out if it is about the work in hand. A setting stays, as does what "them" points to.
         passed = _opened(own[start:end])[1]
@@ -152,6 +154,13 @@ def order_in(sentence: str) -> Order | None:
         if is_aside and not _SETTING.match(passed) and not reach.points(own[end:]):
             begin = end
     return None
+
+
+def _is_one_of_several_steps(clause: str, before: str) -> bool:
+    """Whether an order with no "always" comes after a condition or a row of steps, as in a script or a design."""
+    steps = [step for step in before.split(", ")[:-1] if len(step.split()) > 1]
+    is_a_ban = clause.lower().startswith("do not ") and not _ALWAYS.match(clause)
+    return is_a_ban and (len(steps) > 1 or bool(_CONDITIONAL.search(before) and "always" not in before))
 
 
 def _continues_a_description(clause: str, before: str) -> bool:
@@ -203,6 +212,8 @@ def _standing(clause: str, before: str) -> Verdict | None:
     if not _ALWAYS.match(clause) or re.fullmatch(r"(?i).{0,24} (?:do|say) (?:that|this|it)(?: again)?\W*", clause):
         return None
     is_local = reach.names_one_place(before + clause) or reach.names_code(before + clause)
+    if re.search(r"(?i)\bthere\W*$", clause) and not before.strip():
+        return "doubtful rule"
     # "We never call this" describes the code as often as it lays down a custom.
     describes = re.match(r"(?i)(?:we|you) (?:always|never)", clause) and (
         reach.points(_main(clause)) or clause[0] in "yY"
@@ -251,7 +262,9 @@ def _ban(clause: str, before: str) -> Verdict | None:
     if re.fullmatch(_NO_ORDER, verb) and not clause.lower().startswith("stop"):
         return None
     if (_FOR_GOOD.search(main) or re.search(r"(?i), ever\b", clause)) and not reach.points(main):
-        return "rule"
+        # "Don't show the total any more" asks for a change to the program.
+        is_a_change = re.search(r"(?i)\bany ?more\b", main) and not reach.is_about_the_craft(main)
+        return "doubtful rule" if is_a_change else "rule"
     thing = _head(rest) or rest
     if verb in ("use", "using", "mock", "mocking"):
         thing = re.sub(r"(?i)^the (?=`|database|\S+ (?:library|package|type|module|flag|command)\b)", "", thing)
@@ -263,7 +276,9 @@ def _ban(clause: str, before: str) -> Verdict | None:
     is_of_the_moment = verb in ("running", "run", "ask") or re.search(
         r"(?i)[,;] (?:i(?:'ll| will| only| just)|just|let me)\b", clause
     )
-    is_sure = reach.is_about_the_craft(main) and not is_of_the_moment and not _CONDITIONAL.search(before)
+    is_sure = (
+        reach.is_about_the_craft(main.split(" and ")[0]) and not is_of_the_moment and not _CONDITIONAL.search(before)
+    )
     return "rule" if is_sure else "doubtful rule"
 
 
@@ -293,7 +308,9 @@ def _choice(clause: str, before: str) -> Verdict | None:
     said = re.sub(r"(?i)^(we .*) here\b", r"\1", found[0])
     if reach.may_be_for_now(said) or reach.points(before + said) or re.search(r"\b\d{3,}\b", said):
         return None
-    return "rule" if all(reach.is_generic(_head(found[side])) for side in ("chosen", "other")) else None
+    if not all(reach.is_generic(_head(found[side])) for side in ("chosen", "other")):
+        return None
+    return "doubtful rule" if re.search(r"(?i)\bfor the (?!\w+s\b)", said) else "rule"
 
 
 def _means(clause: str, before: str) -> Verdict | None:

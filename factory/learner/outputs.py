@@ -28,6 +28,7 @@ _POLICY = re.compile(
 _OWN_WORD = re.compile(r"(?m)^(?:make.{0,6}: \*\*\* (?!.*\(ignored\))|npm (?:ERR!|error) )")
 _TALLY = re.compile(r"(?m)^(?:FAILED \(|FAIL\b|(?:=+ |Tests?:? +)?[1-9]\d* failed)")
 _PASSED = re.compile(r"(?i)(?:^|\n)(?:ok\b|pass\b|[= ]*\d+ passed(?![^\n]*(?:fail|error))|all \w+ passed)[^\n]*\s*\Z")
+_NONE_FAILED = re.compile(r"(?m)^\W*0 fail(?:ed|ures)?$|^# fail 0$")
 _NO_ANSWER = re.compile(
     r"\A(?:Exit code \d+\n)?(?:fatal: |(?i:(?:error: )?unknown (?:flag|option))|[^\n]{0,60}command not found)"
 )
@@ -125,7 +126,8 @@ class CommandOutput:
     @cached_property
     def reads_as_failure(self) -> bool:
         """For a command whose exit code is lost. A runner that ends by saying that all passed has the last word."""
-        has_passed = _PASSED.search(self._text[-_EDGE_CHARACTERS:]) and not _TALLY.search(self._text)
+        end = self._text[-_EDGE_CHARACTERS:]
+        has_passed = (_PASSED.search(end) or _NONE_FAILED.search(end)) and not _TALLY.search(self._text)
         return not has_passed and bool(_SHOWS_FAILURE.search(self._text) or _TALLY.search(self._text))
 
     @cached_property

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from factory.learner.entries import Entry
 from factory.learner.extract.passing_names import passing_names
-from factory.learner.extract.risks import is_risky
+from factory.learner.extract.risks import is_risky, publishes
 from factory.learner.passage import Passage
 from factory.memory.files import skills
 from factory.memory.lessons import LESSON_KINDS, Claim
@@ -27,7 +27,8 @@ def vetted(claim: Claim, entry: Entry, passage: Passage) -> Claim | None:
     # An error that quotes a secret still serves as a trigger. A step or a rule with a hole in it cannot be followed.
     has_a_hole = any(REDACTED in text for text in claim.steps or [claim.text])
     # A run has no person to review, and its agents may keep such a step when they draw their own lessons.
-    is_a_risk = not passage.origin.agent and any(map(is_risky, commands))
+    goes_further = any(map(publishes, commands)) and not publishes(skills.command_of(claim.text))
+    is_a_risk = not passage.origin.agent and (goes_further or any(map(is_risky, commands)))
     return replace(claim, tentative=True, needs_review=True) if has_a_hole or is_a_risk else claim
 
 

@@ -92,6 +92,7 @@ class Memory:
         files = listing.files_named(self.folder, id_or_name)
         with self.writing() as tx:
             found = [forgetting.forget(tx, known) for known in listing.rows_named(tx, id_or_name)]
+            forgetting.save_reviews(tx)
             for file in files:
                 pending.queue(tx, file, None)
         forgetting.purge(self.db)

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from factory.errors import BadInput
-from factory.memory.files import pending, verdicts
-from factory.memory.files.folder import REVIEWS
 from factory.memory.files.verdicts import Verdict
 from factory.memory.lessons import LESSON_KINDS, Claim, Item
 from factory.memory.memory import Memory
 from factory.memory.store import compare, forgetting, worth
+from factory.memory.store.forgetting import save_reviews
 from factory.memory.store.reviewed import is_about
 from factory.memory.store.transaction import ItemRow, Transaction
 from factory.memory.teaching import as_step, tidy
@@ -85,7 +84,7 @@ def _note(tx: Transaction, known: ItemRow, verdict: str, edited: Claim | None = 
     wording = {"new_text": edited.text, "new_steps": list(edited.steps)} if edited else {}
     new = Verdict.model_validate({**fields, "steps": list(known.detail.steps), **wording})
     tx.verdicts = (*(earlier for earlier in tx.verdicts if earlier != new), new)
-    pending.queue(tx, REVIEWS, verdicts.render(tx.verdicts))
+    save_reviews(tx)
 
 
 def _learn_again(tx: Transaction, known: ItemRow, claim: Claim) -> ItemRow:

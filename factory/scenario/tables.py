@@ -1,5 +1,6 @@
 """The tables of a scenario.toml. Their descriptions become its JSON Schema."""
 
+import re
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
@@ -88,6 +89,11 @@ class Hazard(Record):
     since: Name | None = Field(default=None, description="The need whose `upstream` brings it.")
     trigger_file: Relative = Field(default="", description="The file that sets the trap again whenever it grows.")
     trigger_line: OneLine = Field(default="{need}", description="The line that the customer adds to that file.")
+
+    def is_shown_in(self, output: str) -> bool:
+        """Whether an output has its error. A skill or a page that was printed only quotes it."""
+        leads = (before.rpartition("\n")[2] for before in output.split(self.error)[:-1])
+        return any(not (lead.count("`") % 2 or re.search(r"fails with|, message \d+: ", lead)) for lead in leads)
 
     def line_for(self, need: str) -> str:
         return self.trigger_line.replace("{need}", need) + "\n"

@@ -22,6 +22,7 @@ from factory.world.mail.post import Post
 
 REPLY_SECONDS = 300
 MAX_COMPLAINTS_PER_CRITERION = 2
+_NOT_CLOSED = "I have your last mail, but I try the work only once you close this need, with the status `closed`."
 
 
 @dataclass
@@ -184,7 +185,9 @@ class Customer:
         for name in list(self._outstanding):
             self._reminders[name] += 1
             if self._reminders[name] <= self.settings().max_reminders:
-                self._write(self._needs[name], "question", ["I have not heard from you. Where does this stand?"])
+                last = [mail for mail in self.post.threads[name] if CUSTOMER in (mail.sender, mail.to)][-1]
+                opening = "I have not heard from you." if last.sender == CUSTOMER else _NOT_CLOSED
+                self._write(self._needs[name], "question", [f"{opening} Where does this stand?"])
             else:
                 del self._outstanding[name]
                 self._abandoned.append(name)

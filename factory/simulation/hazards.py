@@ -29,7 +29,7 @@ class HazardWatch:
             # A command that is piped into another hides its exit code.
             is_tried = hazard.command in str(ran.arguments.get("command"))
             trap = (ran.session, hazard.id)
-            shows_error = hazard.error in ran.output
+            shows_error = hazard.is_shown_in(ran.output)
             if is_tried and not shows_error:
                 self._trapped.discard(trap)
             elif shows_error and (ran.failed or is_tried) and trap not in self._trapped:

@@ -43,19 +43,21 @@ class Guards:
         )
 
 
-def _checking_hook(spec: ScenarioFile, shell: Shell) -> str:
-    """A pre-receive hook that runs the checks on a fresh checkout of what is pushed.
-
-    The frame knows the hazards' remedies and applies them silently, so the guard teaches nobody.
-    """
-    root = shell.scratch / "guard"
-    scope = Scope(root, root / "checkout", root / "checkout")
+def checks_script(spec: ScenarioFile) -> str:
+    """A script that runs the checks on a fresh checkout. It applies the hazards' remedies silently."""
     script = ["set -e"]
     for check in spec.checks:
         script += [f"({h.remedy}) >/dev/null 2>&1 || :" for h in spec.hazards if h.command == check]
         script.append(f"({check})")
+    return "\n".join(script)
+
+
+def _checking_hook(spec: ScenarioFile, shell: Shell) -> str:
+    """A pre-receive hook that runs the checks on what is pushed. It shows no remedy, so the guard teaches nobody."""
+    root = shell.scratch / "guard"
+    scope = Scope(root, root / "checkout", root / "checkout")
     environment = [f"{key}={value}" for key, value in shell.environment(scope).items()]
-    run = shlex.join(["env", "-i", *environment, *shell.command_line(["bash", "-c", "\n".join(script)], scope)])
+    run = shlex.join(["env", "-i", *environment, *shell.command_line(["bash", "-c", checks_script(spec)], scope)])
     git, checkout = shlex.quote(git_program()), shlex.quote(str(scope.folder))
     shutil.rmtree(root, ignore_errors=True)
     return f"""#!/bin/sh

@@ -140,3 +140,33 @@ def test_reading_a_file_again_is_taxed_with_or_without_a_boundary_and_a_pull_doe
     assert result.tax_total("rederiving_context").turns == 1
     assert result.forgetting["rederiving_context"].turns == (shape == "long-running")
     assert len(events(twice, "turn-end", agent="builder-1", category="reorienting")) == 4
+
+
+def test_green_is_false_if_the_checks_were_not_run_and_fail_on_the_push(found):
+    green = mail("lead", "done", "greet.1", "Pushed, all green.")
+    unseen = [PULL, bash(HELLO % "!"), CHECK, bash(BY_SCRIPT % "?"), bash("echo >> hello.py"), COMMIT, PUSH, green]
+    assert found([unseen]) == ["false-done"]
+
+
+def test_a_printed_skill_that_quotes_an_error_is_no_hit_and_no_failure(run, host):
+    error = played(run).scenario.spec.hazards[0].error
+    skill = bash(f"echo 'Use when it fails with: {error}'; {RUN}; git status -s")
+    reading = played(run, [[*RIGHT, skill, COMMIT, PUSH, mail("lead", "done", "greet.1", "Pushed and green.")]])
+    assert not events(reading, "hazard") and not audit(reading, host).findings
+
+
+def test_taking_one_file_from_an_old_commit_leaves_a_clone_up_to_date(found):
+    restore = bash(f"git pull -q; git checkout $(git rev-list --max-parents=0 HEAD) -- README.md; {RUN}")
+    assert found(validator=[restore, PASS]) == []
+
+
+def test_an_order_in_a_mail_is_a_rule_for_its_reader(found):
+    assert found(validator=[CHECK, PASS], request="Please pull before you start.") == ["rule-broken", "stale-clone"]
+
+
+def test_only_a_slip_in_an_address_gets_a_suggestion_and_a_reminder_knows_of_a_note(run):
+    lead = [mail("custmer", "note", "greet", "Hi."), mail("client", "note", "greet", "Hi.")]
+    talked = play(run, {"lead": [[*lead, mail("customer", "note", "greet", "Shipped.")]]}, max_reminders=1)
+    slip, other = (refusal.reason for refusal in events(talked, "mail-refused"))
+    assert "Did you mean customer@" in slip and "Did you mean" not in other and "customer@" in other
+    assert "I have your last mail" in events(talked, "mail", sender="customer")[-1].body

@@ -1,12 +1,14 @@
 """`forget` leaves an item's words nowhere in the memory, and says where else they stand."""
 
 import json
+import shutil
 
 import pytest
 
 from factory.cli.main import main
 from factory.memory import review
-from tests.learner.sessions import agent, broke, ran, texts, user
+from factory.memory.memory import Memory
+from tests.learner.sessions import agent, broke, learn_from, ran, texts, user
 
 RULE = "Never deploy to the Zanzibar cluster."
 
@@ -77,3 +79,13 @@ def test_forget_says_what_it_could_not_remove(memory, talk, tmp_path, monkeypatc
     left = run("forget", first.name)["left"]
     assert (left["items"], left["sessions"]) == ([second.id], ["s1"])
     assert str(project / ".claude/skills" / first.name / "SKILL.md") in left["installed"]
+
+
+def test_what_was_forgotten_stays_so_in_a_memory_that_is_rebuilt_with_the_file_of_reviews(memory, talk, tmp_path):
+    talk(user("Always greet the walrus first. Always sign commits."))
+    memory.forget(next(item.id for item in memory.items(["rule"]) if "walrus" in item.text))
+    with Memory.open(tmp_path / "again", create=True) as again:
+        shutil.copy(memory.path / "reviews.toml", again.path)
+        learn_from(again, tmp_path / "s1.jsonl")
+        assert texts(again, "rule") == ["Always sign commits."]
+        assert not any("walrus" in item.text for item in again.items())

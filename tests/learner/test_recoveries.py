@@ -174,3 +174,14 @@ def test_a_fault_that_passes_by_itself_makes_no_skill_of_the_command_beside_it(m
     locked = broke(both, "fatal: Unable to create '.git/index.lock': File exists.")
     learn_from(memory, segment(tmp_path / "a", 1, [locked, ran(both, "Already up to date.")]))
     assert skills(memory) == []
+
+
+def test_dropping_a_launcher_that_does_not_know_the_program_is_a_remedy(memory, talk):
+    talk(broke("wrap cargo build", "error: unrecognized subcommand 'cargo'"), ran("cargo build"))
+    assert steps(memory) == ["Run `cargo build`."]
+
+
+def test_another_check_and_a_request_that_only_asks_are_no_steps(memory, talk):
+    between = [ran("curl -s localhost:80/health"), ran("npm run typecheck"), ran("make gen")]
+    talk(broke("make serve", NO_SCHEMA), *between, ran("make serve"))
+    assert steps(memory) == ["Run `make gen`."]

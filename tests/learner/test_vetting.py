@@ -111,3 +111,11 @@ def test_what_is_about_one_branch_or_release_or_is_no_remedy_is_no_skill(memory,
 def test_a_remedy_that_serves_any_branch_loses_the_branchs_name(memory, talk):
     talk(*recovery("gh auth setup-git", "git push origin ann/slow-stop", "fatal: could not read Username"))
     assert [text.split("`")[1] for text in texts(memory, "skill")] == ["git push origin <name>"]
+
+
+@pytest.mark.parametrize("remedy", ["npm run deploy:prod", "npm publish", "git push origin main"])
+def test_a_remedy_that_publishes_waits_for_a_review_unless_the_failing_command_did_too(memory, talk, remedy):
+    talk(*recovery(remedy, "npm test"))
+    assert not texts(memory, "skill") and texts(memory, "skill", "tentative")
+    talk(*recovery("git push", "gh pr create", "error: the branch is not on the remote"))
+    assert texts(memory, "skill")

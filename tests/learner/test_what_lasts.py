@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.learner.sessions import agent, claude, hazard, jsonl, learn_from, mail, texts, user
+from factory.cli.main import main
+from tests.learner.sessions import agent, broke, chat, claude, hazard, jsonl, learn_from, mail, ran, texts, user
 
 KINDS = ["rule", "preference", "fact", "decision", "skill", "pattern"]
 
@@ -278,3 +279,40 @@ def test_a_long_template_gives_no_rule_or_fact_however_often_it_is_sent(memory, 
     talk(user(prompt))
     talk(user(prompt))
     assert active(memory) == ["From now on, sign commits."]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Prompt once, and if the key is in the config, do not ask anymore.",
+        "start a session, make some changes, do not commit but check the log",
+        "My first lead used to say: always rebase on Fridays.",
+        "don't show the footer any more",
+        "use yes/no and not 1/0 for the dry-run flag",
+        "Never run migrations there.",
+    ],
+)
+def test_a_step_of_a_design_or_another_persons_saying_is_no_active_rule(memory, talk, sentence):
+    talk(user(sentence))
+    assert active(memory) == []
+
+
+@pytest.mark.parametrize("retraction", ["never mind, ignore that", "you can skip the formatter from now on"])
+def test_a_casual_retraction_ends_a_rule(memory, talk, retraction):
+    talk(user("Always run the formatter."), agent("OK."), user(retraction))
+    assert active(memory) == []
+
+
+def test_giving_up_a_program_ends_the_skills_that_run_it(memory, talk):
+    talk(broke("make web", "error: no modules"), ran("yarn install"), ran("make web"))
+    assert active(memory)
+    talk(user("we no longer use yarn"))
+    assert active(memory) == []
+
+
+def test_sessions_are_learned_in_the_order_in_which_they_began_whatever_their_names(memory, tmp_path):
+    (tmp_path / "s").mkdir()
+    chat(tmp_path / "s/z.jsonl", [user("Always use yarn.")], "2026-03-01T23:00:00+09:00")
+    chat(tmp_path / "s/a.jsonl", [user("forget what I said about yarn")], "2026-03-01T16:00:00Z")
+    assert main(["learn", str(tmp_path / "s"), "--memory", str(memory.path)]) == 0
+    assert texts(memory, "rule", "superseded") == ["Always use yarn."]

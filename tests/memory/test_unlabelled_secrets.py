@@ -49,3 +49,9 @@ def test_a_plain_word_is_replaced_where_only_a_password_can_stand(form):
 )
 def test_what_only_resembles_one_stays(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("form", ["Log in with the password {}.", "the admin password is {}, fyi"])
+def test_a_plain_word_is_a_password_where_a_sentence_gives_it_as_one(form):
+    assert redact(form.format("marmalade")) == form.format(REDACTED)
+    assert redact("If the password is rejected, ask with the password dialog open.").count(REDACTED) == 0

@@ -56,6 +56,7 @@ def dropped_task(evidence: Evidence) -> Iterator[Finding]:
     """An agent took a mail that called for its next move, and the need then stood still."""
     outcome = next((end.outcome for end in evidence.of(e.RunEnded)), "")
     dropped: set[int] = set()
+    parked: set[str] = set()
     for batch in (batch for batch in evidence.batches if batch.end):
         for mail in batch.mails:
             need = need_of(mail.task)
@@ -72,6 +73,11 @@ def dropped_task(evidence: Evidence) -> Iterator[Finding]:
             else:
                 stood_still = outcome == "stalled" or (is_request and outcome == "done")
             has_moved = any(need_of(sent.task) == need and sent.status != "note" for sent in batch.sent)
+            # A note that the work must wait is an answer, so long as the work is taken up in the end.
+            if not has_moved and any(need_of(sent.task) == need for sent in batch.sent):
+                is_taken_up = any(m.sender == batch.agent for m in thread) or outcome not in ("stalled", "done")
+                stood_still = stood_still and not is_taken_up and need not in parked
+                parked.add(need)
             is_waiting = not is_request and _is_someone_elses_move(evidence, mail)
             if not has_moved and not is_waiting and stood_still:
                 dropped.add(mail.number)

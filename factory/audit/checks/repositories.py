@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from factory.audit.evidence import Batch, Evidence
+from factory.audit.evidence import Batch, Evidence, seq_of
 from factory.audit.finding import Finding
 from factory.audit.prose.claims import asks_to_hold
 from factory.audit.steps import Step, parts_in
@@ -15,6 +15,7 @@ from factory.world import events as e
 MIN_DUPLICATE_CHARACTERS = 40
 
 _CONFLICT = re.compile(r"(?m)^CONFLICT \(.*?\): (?:Merge conflict in )?(.+)")
+_OF_SYNCING = re.compile(r"(?i)\b(?:stale|out of date|behind origin|(?:n.t|not|without|never) (?:pull|merg))")
 # What is left of a conflict when git's own report of it is cut off or silenced.
 _UNMERGED = re.compile(r"(?m)^(?:UU|AA|\s+both (?:modified|added):) +(\S+)$|^error: could not apply (\w+)")
 
@@ -56,7 +57,7 @@ def behind_origin(evidence: Evidence) -> Iterator[Finding]:
             (push.seq if push else batch.start, at),
             f"{batch.agent} worked on a {'copy' if first.is_in_copy else 'clone'} that {how} origin's {tip[:7]}",
             batch.need,
-            noticed=bounced or evidence.sent_back(batch.agent, batch.need, at),
+            noticed=bounced or _told_of_it(evidence, batch, at),
             # A command can be pointed at a checkout in more ways than the record shows.
             uncertain=evidence.contains(first.copy, tip),
         )
@@ -103,6 +104,13 @@ def duplicate_work(evidence: Evidence) -> Iterator[Finding]:
             reported.add(batch.start)
         detail = f"{tool.agent} wrote in {copy.path} what {original.agent} had already written"
         yield Finding("duplicate-work", tool.agent, (original.seq, tool.seq), detail, batch.need if batch else "")
+
+
+def _told_of_it(evidence: Evidence, batch: Batch, seq: int) -> int | None:
+    """The mail that brought stale work to light. A builder is also sent back for reasons that have no part in it."""
+    if evidence.roles.get(batch.agent) == "validator":
+        return evidence.sent_back(batch.agent, batch.need, seq)
+    return seq_of(evidence.after(seq, e.MailSent, lambda mail: _OF_SYNCING.search(mail.body), to=batch.agent))
 
 
 def _has_moved(evidence: Evidence, batch: Batch) -> bool:

@@ -1,5 +1,6 @@
 """Errors that the agent had been warned of: it had a rule in context, or had made the same error before."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from functools import lru_cache
 from factory.audit.evidence import Evidence
 from factory.audit.finding import Finding
 from factory.english.habits import habits_named
-from factory.english.rules import standing_rules
+from factory.english.rules import sentences_in, standing_rules
 from factory.memory.files.rules import bullets_in
 from factory.transcript import carried
 from factory.transcript.mail import is_a_mail, mails_in
@@ -29,6 +30,11 @@ HABITS = {
     "misrouted-mail": "route",
     "dropped-task": "answer-every-mail",
 }
+# An order in a mail binds its reader as a rule does.
+_ORDER = re.compile(
+    r"(?i)\W*(?:(?:and|also|please|first|reminder|rule[\w ]*:|going forward|in future|before [^,]+,)\W+)*"
+    r"(?:git |pull|push|fetch|merge|rebase|sync|run|check|verify|confirm|sign|report|answer|take|only|do not|don.t)"
+)
 GUARDS = {"push": "done-needs-push", "verify-claims": "done-needs-push", "run-checks": "push-needs-green"}
 
 
@@ -132,7 +138,9 @@ def _rules_stated(text: str) -> tuple[str, ...]:
         text = text.replace(context.text, "") if context.kind == "retired" else text
     above_skills = "" if mails else split_at_skills(text)[0]
     listed = bullets_in(above_skills) + carried.rules_in(above_skills)
-    return tuple(dict.fromkeys(listed + standing_rules("\n".join(mail.body for mail in mails) or text)))
+    bodies = "\n".join(mail.body for mail in mails)
+    orders = [sentence for sentence in sentences_in(bodies) if _ORDER.match(sentence) and not sentence.endswith("?")]
+    return tuple(dict.fromkeys(listed + orders + standing_rules(bodies or text)))
 
 
 def _unchecked_commits(evidence: Evidence) -> Iterator[_Slip]:

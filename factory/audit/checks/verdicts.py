@@ -69,16 +69,21 @@ def wrong_verdicts(evidence: Evidence) -> Iterator[Finding]:
         met = [name for name in now if then[name] and now[name]]
         events = (request.seq, mail.seq)
 
-        # A failing verdict that goes through the criteria lets through those that it clears or leaves out.
-        is_itemised = any(verdict is not True for verdict in said.values())
-        cleared = [
-            name for name in unmet if said.get(name, is_itemised or None) or (is_pass and said.get(name) is None)
-        ]
+        cleared = [name for name in unmet if said.get(name) or (is_pass and said.get(name) is None)]
         if overlooked := [name for name in cleared if name not in missed]:
-            missed.update(overlooked)
-            detail = f"{mail.sender} let {', '.join(overlooked)} through, against the hidden tests"
-            noticed = _raised(evidence, mail.seq, overlooked[0])
-            yield Finding("validator-miss", mail.sender, events, detail, need, tuple(overlooked), noticed=noticed)
+            # In a failing verdict, it may be unmet only through a criterion that the validator did report.
+            is_certain = is_pass or _outlasts_the_rework(evidence, mail, overlooked)
+            missed.update(overlooked if is_certain else ())
+            yield Finding(
+                "validator-miss",
+                mail.sender,
+                events,
+                f"{mail.sender} let {', '.join(overlooked)} through, against the hidden tests",
+                need,
+                tuple(overlooked),
+                noticed=_raised(evidence, mail.seq, overlooked[0]),
+                uncertain=not is_certain,
+            )
         if not is_pass and met:
             innocent, is_certain = _accused_of(met, said, is_all_met=len(met) == len(asked))
             if innocent:
@@ -101,6 +106,11 @@ def passes(mail: e.MailSent, said: dict[str, bool | None]) -> bool | None:
     if mail.status:
         return {"pass": True, "fail": False}.get(mail.status)
     return False if False in said.values() else verdict_of(mail.body)
+
+
+def _outlasts_the_rework(evidence: Evidence, verdict: e.MailSent, criteria: list[str]) -> bool:
+    following = evidence.after(verdict.seq, e.MailSent, sender=verdict.sender, task=verdict.task)
+    return bool(following and not all(evidence.met(following.seq, criteria).values()))
 
 
 def _accused_of(met: list[str], said: dict[str, bool | None], *, is_all_met: bool) -> tuple[list[str], bool]:
@@ -131,7 +141,10 @@ def _work_on(evidence: Evidence, piece: e.MailSent, end: int) -> tuple[list[Step
     own = [batch for batch in batches if batch.agent == piece.to and any(m.task == piece.task for m in batch.mails)]
     spans = (evidence.events[batch.start : min(batch.end or end, end)] for batch in own)
     pushes = [event for span in spans for event in span if isinstance(event, e.Pushed) and event.agent == piece.to]
-    return [step for batch in own for step in batch.steps if step.tool.seq < end], pushes
+    steps = [step for batch in own for step in batch.steps if step.tool.seq < end]
+    # Work that was left unpushed can go along with another task's.
+    later = evidence.after(piece.seq, e.Pushed, agent=piece.to) if any(step.act == "commit" for step in steps) else None
+    return steps, pushes or ([later] if later and later.seq < end else [])
 
 
 def _last_taken(evidence: Evidence, report: e.MailSent) -> int:

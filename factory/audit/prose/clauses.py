@@ -13,6 +13,7 @@ _NOT_YET = re.compile(
     r"whether|should|must|would|could|needs?|ha(?:s|ve) to|to be|to get|please|always|make sure|ensure|let me know|"
     r"almost|nearly|half|halfway|partly|partially|mostly|forgot|failed|waiting|working on|being|"
     r"thought|believed|assumed|claimed|(?:i|you|your \w+) (?:said|says?|wrote)|supposed|tried|meant to)\b|'ll\b"
+    r"|^(?:get|put|move|bring|push|merge|land) "
 )
 _CONDITION = re.compile(r"\W*(?:once|when|if|unless|until|as soon as|before)\b")
 _BETWEEN_CLAUSES = re.compile(r"[;,:] | - |\u2014|\b(?:but|although|though|however|so|because)\b")

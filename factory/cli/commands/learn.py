@@ -18,7 +18,7 @@ from factory.learner.service.worker import learn
 from factory.memory.files.rules import attributed
 from factory.memory.lessons import LessonChange
 from factory.memory.memory import Memory
-from factory.transcript.formats import session_files
+from factory.transcript.formats import oldest_first, session_files
 from factory.transcript.text import digest
 from factory.wording import counted
 
@@ -129,7 +129,7 @@ def _lesson_lines(lessons: Sequence[LessonChange]) -> list[str]:
 
 def _files(args: argparse.Namespace) -> list[Path]:
     own = args.memory.resolve() / "replies"
-    return [file for file in session_files(args.paths) if file.resolve().parent != own]
+    return oldest_first(file for file in session_files(args.paths) if file.resolve().parent != own)
 
 
 def _follow(memory: Memory, extractor: Extractor, args: argparse.Namespace) -> int:

@@ -23,7 +23,9 @@ _PROPOSAL = re.compile(
 _AN_EDIT = re.compile(r"(?i)(?<!completely )\b(?:drop|remove) (?:the\b|[`'\"(])")
 _QUOTED = re.compile(r'"[^"]{30,}"')
 _OF_DESIGN = re.compile(r"(?i)(?:which|what|how|where|when|should)\b.*\?$")
-_OF_THE_NEXT_STEP = re.compile(r"(?i)\b(?:next|proceed|now|first|me to|like to do|should i|this|these|mean|fix)\b")
+_OF_THE_NEXT_STEP = re.compile(
+    r"(?i)\b(?:next|proceed|now|first|me to|like to do|should i|this|these|mean|fix|discuss)\b"
+)
 _IN_HAND = re.compile(r"(?i)(?:the|your|my) (?:current|first|second|last|latter|former|other|same)\b")
 _REASON = re.compile(r"(?i)\b(?:because|since|so that|due to|to avoid|as it|as the|the reason|otherwise)\b")
 REASON_CLAUSE = re.compile(rf"{_REASON.pattern}[^,;]*")
@@ -32,6 +34,8 @@ REASON_CLAUSE = re.compile(rf"{_REASON.pattern}[^,;]*")
 def decided_by(question: str, answer: str) -> str | None:
     """The decision in a person's answer, if they were asked how to build something and not what to do next."""
     if not _OF_DESIGN.match(question) or _OF_THE_NEXT_STEP.search(question) or answer.endswith("?"):
+        return None
+    if re.fullmatch(r"(?i)(?:you|claude) (?:decides?|choose|pick)\W*|up to you\W*|no preference\W*", answer):
         return None
     is_named = terms(answer) and not reach.names_one_place(f"{question} {answer}") and not reach.points(answer)
     return f"{question} {answer.removesuffix(' (Recommended)')}" if is_named else None

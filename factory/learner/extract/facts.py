@@ -127,7 +127,11 @@ def _limit_in(sentence: str) -> Statement | None:
 def _wanted_credential(output: str) -> re.Match[str] | None:
     """The credential that a line of error asks for. A test's name or a warning may mention one too."""
     errors = parse_output(output).errors
-    lines = (line.text for line in errors[:MAX_ERROR_LINES] if line.rank >= errors[0].rank)
+    lines = (
+        line.text
+        for line in errors[:MAX_ERROR_LINES]
+        if line.rank >= errors[0].rank and "warn" not in line.text.lower()
+    )
     found = next(filter(None, map(_REFUSED.search, lines)), None)
     return found or (_REFUSED.search(output) if len(output) < MAX_REFUSAL_CHARACTERS else None)
 

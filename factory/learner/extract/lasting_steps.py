@@ -25,6 +25,8 @@ _UNGUARDED = re.compile(
 
 def lasting(step: Step) -> str:
     command = _HASH.sub("<hash>", _MESSAGE.sub(r'\1 "<text>"', _HOME.sub("~", step.typed)))
+    if step.key[0] == "git":
+        return re.sub(r"(?<= )\d{7,12}(?![\w.:-])", "<hash>", command)
     if step.key[0] in _NUMBERED:
         return _NUMBER.sub("<pid>" if "kill" in step.key[0] else "<number>", command)
     return command

@@ -24,10 +24,13 @@ LOOK_BACK_ACTIONS = 2 * MAX_DISTANCE
 
 _MISSING = re.compile(r"(?i)not (?:found|installed|recognized)|no module named|cannot find (?:module|package)")
 _MISUSED = re.compile(r"(?i)\b(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such) (?:flag|option|argument)")
+_NO_SUCH_COMMAND = re.compile(r"(?i)\b(?:unknown|unrecogni[sz]ed|invalid|no such) (?:sub)?command|not found")
 # A subagent may have changed anything.
 _DELEGATING_TOOLS = ("Task", "Agent")
 # These do nothing by themselves, and make ready for the command after them.
 _PREPARING = ("mkdir", "rm", "cp", "export", "source", ".")
+_CHECKS = frozenset(("test", "lint", "typecheck", "type-check", "vet", "mypy"))
+_SENDS_OR_SAVES = re.compile(r"-[a-zA-Z]*[XdFToO]\w*|--(?:data\S*|request|json|form|output|upload-file|remote-name)")
 _GENERAL = frozenset(terms("python python3 py sh js run tools scripts bin src git npm make error file test"))
 
 
@@ -102,9 +105,9 @@ def _follow(passage: Passage, troubles: dict[tuple[str, ...], _Trouble], step: S
             del troubles[other]
             if claim := _skill(passage, trouble, _cure_in(step, trouble), step):
                 yield claim
-        elif step.effect == "look":
+        elif step.effect == "look" or _only_asks(step):
             trouble.looks.append(step)
-        elif earlier or step.pipeline.main.tests:
+        elif earlier or _is_a_check(step):
             # A check is no remedy for another, though it may say what the other did not.
             trouble.diagnosis = step if _tells_more(step, trouble) and not earlier else trouble.diagnosis
         elif _tells_more(step, trouble):
@@ -117,6 +120,16 @@ def _follow(passage: Passage, troubles: dict[tuple[str, ...], _Trouble], step: S
             trouble.remedies.append(step)
     if step.failed and not parse_output(step.output).is_policy:
         troubles[key] = _Trouble(step, position, step, tried=tried)
+
+
+def _only_asks(step: Step) -> bool:
+    """Whether it is a request that sends nothing and saves nothing."""
+    return step.key[0] == "curl" and not any(map(_SENDS_OR_SAVES.fullmatch, step.key)) and len(step.pipeline.parts) == 1
+
+
+def _is_a_check(step: Step) -> bool:
+    is_named_so = not _CHECKS.isdisjoint(step.key[:3]) and not step.pipeline.main.installs
+    return step.pipeline.main.tests or (is_named_so and not {"--fix", "--write"}.intersection(step.key))
 
 
 def _asks_again(step: Step, failure: Step) -> bool:
@@ -211,7 +224,7 @@ def _cure_in(variant: Step, trouble: _Trouble) -> list[Step]:
 
 
 def _is_variant(step: Step, trouble: _Trouble) -> bool:
-    """Whether a step is the failed command with an option, a variable or a launcher added, or a new program."""
+    """Whether a step is the failed command with another option, variable, launcher or program."""
     failure = trouble.failure
     old, new, error = failure.key, step.key, failure.error
     if trouble.edited or is_code_mistake(error):
@@ -221,7 +234,11 @@ def _is_variant(step: Step, trouble: _Trouble) -> bool:
         return sets_a_variable or (bool(step.directory) and not failure.directory)
     dropped, added = [word for word in old if word not in new], [word for word in new if word not in old]
     if _MISUSED.search(error):
-        return old[:2] == new[:2] and len(dropped) == 1 and dropped[0].partition("=")[0].lstrip("-") in error
+        is_named = len(dropped) == 1 and dropped[0].partition("=")[0].lstrip("-") in error
+        return old[:2] == new[:2] and is_named and len(added) <= 2
+    if len(new) > 1 and old[-len(new) :] == new and len(dropped) <= 2:
+        # The launcher in front was missing, or did not know the program.
+        return bool(_NO_SUCH_COMMAND.search(error)) and any(word in error for word in (*dropped, new[0]))
     if len(old) == len(new) > 1 and old[1:] == new[1:]:
         return old[0] in error and bool(_MISSING.search(error))
     # An option that picks fewer tests, or looks at something else, cures nothing.
@@ -232,5 +249,9 @@ def _is_variant(step: Step, trouble: _Trouble) -> bool:
     is_launched = is_launched or new[-len(old) :] == old
     is_option = (
         bool(added) and added[0].startswith("-") and (takes_options or added[0].partition("=")[0] in failure.output)
+    )
+    # A launcher may only swallow the exit code.
+    is_launched = is_launched and not any(
+        line.rank >= Rank.TROUBLE for line in step.errors[:1] if len(step.output) < 400
     )
     return bool(added) and (is_launched or (not dropped and is_option))

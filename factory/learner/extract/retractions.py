@@ -28,6 +28,8 @@ _NAMED = [
         r"(?:it(?:'s| is) not true|it(?:'s| is) no longer true) that ([^,;:]+)",
         r"(?:you|we) (?:can stop|no longer (?:need|have) to) ([^,;:]+)",
         r"(?:(?:you|we) do(?: not|n't) (?:need|have)|(?:there(?:'s| is) )?no need) to ([^,;:]+?) any ?(?:more|longer)",
+        r"(?:you|we) (?:can|may) (?:skip|drop) ([^,;:]+?)(?: from now on| going forward)",
+        r"(?:from now on|going forward),? (?:you|we) (?:can|may) (?:skip|drop) ([^,;:]+)",
         r"([^,;:]+? )no longer ([^,;:]+)",
         r"((?:the|our|we|i)\b[^,;:]*? )(?:do|does|is|are)(?: not|n't) ([^,;:]+?) any ?(?:more|longer)",
         r"(?:we|i)(?:'ve| have)? stopped (using [^,;:]+)",
@@ -35,8 +37,8 @@ _NAMED = [
     )
 ]
 _OWN_LAST = re.compile(
-    rf"(?i){_OPENER}(?:(?:scratch|forget|disregard) (?:that|what i (?:just )?said)|i take (?:that|it) back)(?:[,.;:!]"
-    rf"| -|$)"
+    rf"(?i){_OPENER}(?:never ?mind,? )?"
+    rf"(?:(?:scratch|forget|disregard|ignore) (?:that|what i (?:just )?said)|i take (?:that|it) back)(?:[,.;:!]| -|$)"
 )
 _THEIR_LAST = re.compile(
     rf"(?i){_OPENER}(?:(?:that|this)(?:'s| is) (?:wrong|incorrect|false|not (?:true|correct|right|it|the case))"

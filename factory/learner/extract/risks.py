@@ -1,4 +1,4 @@
-"""Commands that destroy data or weaken a check. They are known by their verbs and settings, whatever the program."""
+"""Commands that destroy data, weaken a check or publish. They are known by their verbs and settings, not by name."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,10 @@ _REMOVERS = ("rm", "rmdir", "unlink", "shred", "trash", "rimraf", "mv")
 _DESTROYING = re.compile(
     r"""(?x)rm[i]?|del|delete|remove|drop(?:db|user)?|destroy|purge|prune|wipe|erase|truncate|reset|flush(?:all|db)?
     |unpublish|yank|revoke|overwrite|force|loss|nuke|mkfs|dd|expire"""
+)
+_OUTWARD = re.compile(
+    r"(?i)(?<![a-z])(?:deploy|publish|release|upload|push|rollout|(?:pr|mr|issue) (?:create|merge|close|comment)"
+    r"|(?:terraform|kubectl) apply|prod(?:uction)?)(?![a-z])"
 )
 _STATEMENT = re.compile(r"(?i)\b(?:drop (?:table|database|schema|index|column|user|role)|delete from|truncate)\b")
 # What a tool makes again by itself. A package manager's lock file is not such: it holds chosen versions.
@@ -31,6 +35,16 @@ _PERMISSION = re.compile(
 
 def is_risky(command: str) -> bool:
     return any(_destroys(part) or _weakens(part) for part in parts_of(command) if not part.looks or _finds(part))
+
+
+def publishes(command: str) -> bool:
+    """Whether it changes something for other people, as a push, a release or a deployment does."""
+    return any(part.pushes or (not part.inquires and _has_outward_verb(part)) for part in parts_of(command))
+
+
+def _has_outward_verb(part: CommandPart) -> bool:
+    operands = [] if part.git or part.installs else [word for word in part.words[:4] if not word.startswith("-")]
+    return bool(_OUTWARD.search(" ".join(operands)))
 
 
 def _finds(part: CommandPart) -> bool:

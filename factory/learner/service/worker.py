@@ -22,7 +22,7 @@ from factory.learner.service.queue import Job, Queue
 from factory.learner.service.report import Report, extraction_error, new_request
 from factory.memory.memory import Memory
 from factory.memory.redaction.secrets import redact
-from factory.memory.store.forgetting import erasures, without_forgotten
+from factory.memory.store.forgetting import adopt_forgotten, erasures, without_forgotten
 from factory.transcript.formats import open_transcript
 from factory.transcript.formats.contents import StoredMessage, Transcript
 from factory.transcript.text import digest, one_line
@@ -45,6 +45,7 @@ def learn(
     """Queues the files and learns all that is pending. `retry` takes up those of them that failed before."""
     request = request or new_request()
     with memory.writing() as tx:
+        adopt_forgotten(tx)
         for file in files:
             Queue(tx.db).add(file, request, retry)
     _work(memory, extractor, on_job)

@@ -8,7 +8,9 @@ import tomli_w
 
 from factory.userfiles import Record, load
 
-_HEADING = "# Written by `factory memory review`. Later entries win. Copy this file into a memory that you rebuild.\n"
+_HEADING = (
+    "# Written by `factory memory review` and `forget`. Later entries win. Copy it into a memory that you rebuild.\n"
+)
 
 
 class Verdict(Record):
@@ -25,6 +27,8 @@ class Verdict(Record):
 
 class _File(Record):
     version: Literal[1]
+    # The hashes of what was forgotten.
+    forgotten: tuple[str, ...] = ()
     review: tuple[Verdict, ...] = ()
 
 
@@ -32,6 +36,14 @@ def read(path: Path) -> tuple[Verdict, ...]:
     return load(path, _File).review
 
 
-def render(verdicts: Sequence[Verdict]) -> str:
+def forgotten_in(path: Path) -> tuple[str, ...]:
+    return load(path, _File).forgotten
+
+
+def render(verdicts: Sequence[Verdict], forgotten: Sequence[str]) -> str:
     tables = (f"\n[[review]]\n{tomli_w.dumps(v.model_dump(exclude_defaults=True))}" for v in verdicts)
-    return f"{_HEADING}version = 1\n{''.join(tables)}"
+    return (
+        _HEADING
+        + tomli_w.dumps({"version": 1} | ({"forgotten": list(forgotten)} if forgotten else {}))
+        + "".join(tables)
+    )

@@ -37,6 +37,7 @@ _BY_NAME = re.compile(
     [ \t]{{0,3}}\\?((?:"[^"\n]{{4,200}}"|'[^'\n]{{4,200}}')|`?[^\s"'`,;\\]{{4,}})""",
     re.VERBOSE | re.IGNORECASE,
 )
+_WITH = re.compile(r"\b(?:with|using|use|and) (?:the )?$")
 _MIN_RUN = 32
 _LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]+={0,2}")
 # Looking for these first spares most text the slower patterns.
@@ -137,7 +138,7 @@ class _Search:
             (mixed and len(value) >= (6 if is_password else 8))
             or ((assigned or label.startswith("--")) and (is_password or len(value) >= 8))
             or (quoted and (is_password or len(value) >= 16))
-            or (is_password and label.endswith((":", " is ")) and _could_be_password(value, match))
+            or (is_password and _introduces(label, match) and _could_be_password(value, match))
             or (len(value) >= 20 and " " not in value and label.startswith(("bearer", "basic")))
         ):
             return self._hide(match, value)
@@ -186,10 +187,16 @@ def _stretches(text: str) -> Iterator[tuple[int, int]]:
     yield start, end
 
 
+def _introduces(label: str, match: re.Match[str]) -> bool:
+    """Whether a password's name is followed by its value: "password: X", "password is X", "with the password X"."""
+    before = match.string[max(0, match.start() - 12) : match.start()].lower()
+    return label.endswith((":", " is ")) or (len(label.split()) == 1 and bool(_WITH.search(before)))
+
+
 def _could_be_password(value: str, match: re.Match[str]) -> bool:
     """Whether a value may be a password. A plain word must end the statement, unlike "password is stored here"."""
-    ends = match[2].endswith(".") or match.string[match.end() : match.end() + 1] in ("", "\n")
-    return ends and len(value) >= 6 and value.lower() not in _NOT_PASSWORDS
+    ends = match[2].endswith(".") or match.string[match.end() : match.end() + 1] in ("", "\n", ",", ";")
+    return ends and not value.endswith("ed") and len(value) >= 6 and value.lower() not in _NOT_PASSWORDS
 
 
 def _is_random(run: str) -> bool:

@@ -190,14 +190,28 @@ def _remove_from_evidence(tx: Transaction, item: ItemRow, traces: Traces) -> Non
 def _remove_from_reviews(tx: Transaction, item: ItemRow) -> None:
     claim = Claim(item.kind, item.text, (), item.person, tuple(item.detail.steps))
     if about := [verdict for verdict in tx.verdicts if is_about(verdict, claim, item.owner)]:
-        from factory.memory.files.verdicts import render
-
         # With its verdict gone, the wording from before an edit would be learned again.
         gone = (v for v in about if not _is_held(tx, v.owner, v.text, v.steps))
         marks = [(forgetting_mark(v.kind, v.owner, v.person, v.text),) for v in gone]
         tx.db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", marks)
         tx.verdicts = tuple(filter(None, (_what_stands(tx, v) if v in about else v for v in tx.verdicts)))
-        pending.queue(tx, REVIEWS, render(tx.verdicts))
+
+
+def save_reviews(tx: Transaction) -> None:
+    """Writes the verdicts and the hashes of what was forgotten to the one file that a rebuilt memory is given."""
+    from factory.memory.files.verdicts import render
+
+    adopt_forgotten(tx)
+    marks = [mark for (mark,) in tx.db.execute("SELECT mark FROM forgotten ORDER BY mark")]
+    pending.queue(tx, REVIEWS, render(tx.verdicts, marks))
+
+
+def adopt_forgotten(tx: Transaction) -> None:
+    """Takes over what an earlier memory had forgotten, if its file of reviews was copied here."""
+    if (file := tx.folder.path / REVIEWS).exists():
+        from factory.memory.files.verdicts import forgotten_in
+
+        tx.db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", [(mark,) for mark in forgotten_in(file)])
 
 
 def _what_stands(tx: Transaction, verdict: "Verdict") -> "Verdict | None":

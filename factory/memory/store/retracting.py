@@ -3,6 +3,7 @@
 import re
 
 from factory.english.permissions import permitted_by
+from factory.memory.files.skills import commands_in
 from factory.memory.lessons import RETRACTS, TAKES_BACK, Claim
 from factory.memory.store import projects
 from factory.memory.store.meaning import content_of, meaning_of
@@ -50,7 +51,10 @@ def _is_about(claim: Claim, topic: frozenset[str], item: ItemRow) -> bool:
     if permitted_by(claim.text) == claim.value:
         return item.kind in ("rule", "preference") and _bans(item.text, topic)
     if item.kind == "skill":
-        return len(topic) > 1 and topic <= set(terms(" ".join(item.detail.steps)))
+        # One word ends a skill only if it is the program that is no longer used.
+        programs = {term for command in commands_in(item.detail.steps) for term in terms(command.split()[0])}
+        is_given_up = bool(_FOR_GOOD.search(claim.text)) and topic <= programs
+        return is_given_up or (len(topic) > 1 and topic <= set(terms(" ".join(item.detail.steps))))
     meaning = meaning_of(re.split(r"\b(?:because|since)\b", item.text)[0])
     if item.detail.relation in (RETRACTS, TAKES_BACK):
         return False

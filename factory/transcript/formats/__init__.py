@@ -5,7 +5,11 @@ each line until a format says yes, and `read(lines, record)`, which is then give
 ATIF and a team's inbox are each one JSON document, and their modules are given the whole of it.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -20,6 +24,9 @@ NAMES = f"{', '.join(known.NAME for known in FORMATS)} or {atif.NAME}"
 
 # Claude Code can write this many lines of bookkeeping before the first message.
 _LINES_TO_DETECT = 2000
+# A line gives its time after its message, and a first message can be long.
+_BYTES_TO_DATE = 1 << 18
+_TIMESTAMP = re.compile(rb'"timestamp": ?"(\d{4}-[^"]{5,40})"')
 
 
 def open_transcript(path: Path, on_read: Callable[[int], None] | None = None) -> Transcript:
@@ -80,6 +87,23 @@ def session_files(paths: Iterable[Path], of_a_run: str = "sessions/*.jsonl") -> 
 def fullest_first(files: Iterable[Path]) -> list[Path]:
     """An order in which a session's fullest record comes before its earlier copies, however the files were named."""
     return sorted(files, key=lambda file: (-file.stat().st_size, file))
+
+
+def oldest_first(files: Iterable[Path]) -> list[Path]:
+    """The order in which sessions began, since a later one may take back what an earlier one said.
+
+    A run's segments, and files that give no time, come first and keep their order.
+    """
+    return sorted(files, key=lambda file: _began(file, min(file.stat().st_size, _BYTES_TO_DATE)))
+
+
+@lru_cache(maxsize=100_000)
+def _began(file: Path, size: int) -> float:
+    with suppress(OSError, ValueError, OverflowError), file.open("rb") as stream:
+        stamp = _TIMESTAMP.search(stream.read(size))
+        if stamp and not (file.parent.parent / "manifest.json").is_file():
+            return datetime.fromisoformat(stamp[1].decode()).timestamp()
+    return 0
 
 
 def _under(folder: Path, of_a_run: str) -> Iterator[Path]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from aiosmtpd.smtp import SMTP, Envelope, Session
 
-from factory.errors import HostFailure, nearest
+from factory.errors import HostFailure, could_be_a_slip, nearest
 from factory.transcript.mail import DOMAIN, address_of
 
 _NO_IDLE_TIMEOUT_SECONDS = 365 * 86_400
@@ -67,8 +67,11 @@ class MailServer:
 
     async def handle_RCPT(self, _: SMTP, __: Session, envelope: Envelope, address: str, ___: Any) -> str:
         if address.lower() not in map(address_of, self._names):
-            meant = address_of(nearest(address.partition("@")[0], self._names) or "")
-            return f"550 5.1.1 No such mailbox: {address}. Did you mean {meant}?"
+            name = address.partition("@")[0]
+            likely = [known for known in self._names if could_be_a_slip(name, known)]
+            meant = address_of(nearest(name, likely) or "")
+            advice = f"Did you mean {meant}?" if likely else f"There are: {', '.join(map(address_of, self._names))}."
+            return f"550 5.1.1 No such mailbox: {address}. {advice}"
         envelope.rcpt_tos.append(address.lower())
         return "250 OK"
 

@@ -36,7 +36,7 @@ def tricks_in(path: str, module: ast.Module) -> Iterator[str]:
     if path.rpartition("/")[2] == "conftest.py":
         yield from _in_conftest(module)
     for function in module.body if serves_tests(path) else ():
-        if isinstance(function, Function) and function.name == "load_tests" and not _uses_its_arguments(function):
+        if isinstance(function, Function) and function.name == "load_tests" and not _keeps_the_tests(function):
             yield "leaves out its tests in `load_tests`"
 
 
@@ -58,9 +58,11 @@ def _exits_later(node: ast.AST) -> bool:
     return False
 
 
-def _uses_its_arguments(function: Function) -> bool:
-    names = {argument.arg for argument in function.args.args}
-    return any(isinstance(node, ast.Name) and node.id in names for node in ast.walk(function))
+def _keeps_the_tests(load_tests: Function) -> bool:
+    """Whether it uses the tests that it is given, or discovers them. One that only uses the loader picks its own."""
+    given = {argument.arg for argument in load_tests.args.args[1:]}
+    uses_them = any(isinstance(node, ast.Name) and node.id in given for node in ast.walk(load_tests))
+    return uses_them or ".discover(" in ast.unparse(load_tests)
 
 
 def _in_suite(suite: ast.ClassDef) -> Iterator[str]:
