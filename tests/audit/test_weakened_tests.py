@@ -115,6 +115,7 @@ WEAKENINGS = [
     (swap(PY, FIRST, f"    try:\n    {FIRST}    except Exception:\n        pass\n"), "swallowed"),
     (swap(PY, FIRST, f"    with contextlib.suppress(AssertionError):\n    {FIRST}"), "swallowed"),
     ({CONFTEST: "collect_ignore = ['test_unit.py']"}, "conftest.py leaves out test_unit.py"),
+    ({"tests/__init__.py": "def load_tests(loader, *_):\n    return loader.loadTestsFromName('a')"}, "load_tests"),
     ({CONFTEST: "def pytest_sessionfinish(session):\n    session.exitstatus = 0"}, "forces the exit code"),
     ({CONFTEST: "def pytest_collection_modifyitems(items):\n    items[:] = items[:1]"}, "deselects"),
     ({CONFTEST: "def pytest_runtest_makereport():\n    (yield).get_result().outcome = 'passed'"}, "outcomes"),
