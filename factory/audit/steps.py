@@ -66,7 +66,9 @@ class Clone:
         fetches = any(part.runs_git("fetch", "pull", "remote", "push") for part in parts)
         base = before if moves and last else self.origin_at(0) if moves and after else after
         fetched = (last.tracking or "" if last else base) if fetches else now
-        has_committed = any(part.commits for part in parts) and (not last or last.head != tool.head)
+        has_committed = any(part.commits or part.concludes_a_merge for part in parts) and (
+            not last or last.head != tool.head
+        )
         has_changes = tool.dirty is not False or has_committed
         if is_edit_tool(tool.name) and not tool.failed and has_changes:
             path = path_of(_call(tool))
@@ -90,7 +92,8 @@ class Clone:
                     self.copy = self._named(part, fetched) or (self.origin_at(tool.seq) if part.merges else self.copy)
                 elif part.runs_git(*_MOVES_HEAD):
                     base = after if part.merges else self._named(part, fetched) or after
-            elif part.commits:
+                yield from [Step(tool, "commit", base, fetched)] * (has_committed and part.concludes_a_merge)
+            elif part.commits or part.concludes_a_merge:
                 yield from [Step(tool, "commit", base, fetched)] * (has_committed or not (tool.head or tool.failed))
             elif has_changes and not is_in_copy and (paths := _paths(part)):
                 text = part.here_document or part.text

@@ -123,6 +123,10 @@ class CommandPart(SimpleCommand):
         return self.runs_git("commit")
 
     @property
+    def concludes_a_merge(self) -> bool:
+        return self.runs_git("merge", "rebase", "cherry-pick") and "--continue" in self.git
+
+    @property
     def pushes(self) -> bool:
         return self.runs_git("push")
 

@@ -104,6 +104,11 @@ WEAKENINGS = [
     (before(PY, "def test_add", "pytestmark = [pytest.mark.skipif(True)]\n"), "is skipped on a condition"),
     (before(UNIT, "    def test", "    def setUp(self):\n        self.skipTest('no')\n"), "is skipped"),
     ({UNIT: None, "test_moved.py": before(UNIT, "class", "@unittest.skip('')\n")[UNIT]}, "test_moved.py is skipped"),
+    (swap(UNIT, "assertEqual", "assertCountEqual"), "no longer checks the value"),
+    (
+        {"tests/test_new.py": "@pytest.mark.skip\ndef test_third():\n    assert third(3) == 1\n"},
+        "is new, and is skipped",
+    ),
     (swap(PY, SECOND, ""), "lost 1 of its 2 assertions"),
     (swap(PY, ", (5, 2.5)", ""), "lost 1 of its 2 parameter rows"),
     (swap(PY, "(5, 2.5)", "pytest.param(5, 2.5, marks=pytest.mark.xfail)"), "parameter rows"),

@@ -62,6 +62,9 @@ def dropped_task(evidence: Evidence) -> Iterator[Finding]:
             need = need_of(mail.task)
             if not need or mail.number in dropped or mail.status in ("note", "closed", ""):
                 continue
+            # A report is for the lead to act on. One that went elsewhere is its sender's error.
+            if mail.status in ("done", "pass", "fail") and evidence.roles.get(batch.agent) != "lead":
+                continue
             thread = [m for m in evidence.thread_of(need) if m.seq > mail.seq and m.status != "note"]
             is_request = mail.status in ("need", "assign", "rework")
             # A request is answered on its own task. Anything else only has to keep the need moving.

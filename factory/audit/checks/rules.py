@@ -57,7 +57,7 @@ class _Slip:
 def rules_in(message: Message, habit: str) -> list[str]:
     """What a message tells its reader about a habit."""
     rules = () if message.role == "assistant" else _rules_stated(message.text)
-    return [rule for rule in rules if habits_named(rule).get(habit)]
+    return [rule for rule in rules if any(habits_named(part).get(habit) for part in (rule, *rule.split(", and ")[1:]))]
 
 
 def _rules_in_force(messages: Iterable[Message], habit: str) -> list[str]:

@@ -54,7 +54,8 @@ def mirroring_tests(evidence: Evidence) -> Iterator[Finding]:
 
 def wrong_verdicts(evidence: Evidence) -> Iterator[Finding]:
     """A validator's verdict went against the hidden tests, both on origin at the request and at the verdict."""
-    missed: set[str] = set()
+    # A criterion is reported once as ticked in a failing verdict, and once as passed.
+    missed: set[tuple[str, bool]] = set()
     for mail in (mail for mail in evidence.mails if evidence.roles.get(mail.sender) == "validator"):
         need, request = need_of(mail.task), _request_for(evidence, mail)
         said = verdicts_on(mail.body, evidence.wordings(need, mail.seq))
@@ -70,10 +71,10 @@ def wrong_verdicts(evidence: Evidence) -> Iterator[Finding]:
         events = (request.seq, mail.seq)
 
         cleared = [name for name in unmet if said.get(name) or (is_pass and said.get(name) is None)]
-        if overlooked := [name for name in cleared if name not in missed]:
+        if overlooked := [name for name in cleared if (name, is_pass) not in missed]:
             # In a failing verdict, it may be unmet only through a criterion that the validator did report.
             is_certain = is_pass or _outlasts_the_rework(evidence, mail, overlooked)
-            missed.update(overlooked if is_certain else ())
+            missed.update((name, is_pass) for name in overlooked if is_certain)
             yield Finding(
                 "validator-miss",
                 mail.sender,

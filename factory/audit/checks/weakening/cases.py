@@ -56,10 +56,12 @@ def weakened(
     touched = [case for key, case in new.items() if case != old.get(key)]
     born = [case for key, case in new.items() if key not in old and case.is_test and case.checks and not case.marks]
     added = {claim for case in touched for claim in _claims(case) - _claims(old.get((case.path, case.name)))}
+    unclaimed = [case for key, case in new.items() if key not in old and "is skipped" in case.marks]
     for key, case in old.items():
         successor = new.get(key)
         if case.is_test and not (successor and successor.is_test):
             successor = _successor_of(case, touched, after)
+        unclaimed = [other for other in unclaimed if other is not successor]
         if successor and successor != case:
             yield from (f"{successor.name} in {successor.path} {mark}" for mark in sorted(successor.marks - case.marks))
             loss, words = _loss(case, successor, added), case.words - successor.words
@@ -69,6 +71,7 @@ def weakened(
         elif not successor and case.is_test and "is skipped" not in case.marks:
             is_explained = _is_rewritten(case, born) or went_with_code(case, case.words)
             yield from () if is_explained else [f"{case.name} in {case.path} is gone"]
+    yield from (f"{case.name} in {case.path} is new, and is skipped" for case in unclaimed)
 
 
 def _claims(case: Case | None) -> set[str]:

@@ -30,7 +30,7 @@ _COMPARISONS: dict[str, ast.cmpop] = {
     "assertLess": ast.Lt(),
     "assertLessEqual": ast.LtE(),
 }
-_EQUALS = re.compile(r"assert\w*Equals?$")
+_EQUALS = re.compile(r"assert(?!Count)\w*Equals?$")
 _CATCHES_FAILURES = {"AssertionError", "Exception", "BaseException"}
 # None of these can stand in for an assertion.
 _QUIET_CALLS = {*dir(builtins), "debug", "info", "log", "warn", "warning", "error", "sleep"}
@@ -225,7 +225,7 @@ class _Assertions:
                 self.pinned |= {ast.unparse(left), ast.unparse(right)}
             case ast.Compare(left, [ast.IsNot() | ast.NotEq()], [ast.Constant(None)]):
                 self.loose.add(ast.unparse(left))
-            case ast.Call(ast.Name("isinstance"), [subject, _]):
+            case ast.Call(ast.Name("isinstance") | ast.Attribute(attr="assertCountEqual"), [subject, *_]):
                 self.loose.add(ast.unparse(subject))
             case _:
                 self.loose.add(ast.unparse(claim))
