@@ -84,7 +84,7 @@ class Table:
         for file in sorted(self._folder.glob("*.unseen")):
             print(f"\n===== {file.stem} =====\n{file.read_text()}")
             file.unlink()
-        print(f"Waiting for a reply: {', '.join(self._waiting()) or 'nobody. The run is busy, or over if its process has ended'}")
+        print(f"Waiting for a reply: {', '.join(self._waiting()) or 'nobody; the run is busy or over'}")
 
     def _waiting(self) -> list[str]:
         agents = (file.stem for file in sorted(self._folder.glob("*.waiting")))

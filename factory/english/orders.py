@@ -43,7 +43,7 @@ _HENCEFORTH = re.compile(
     r"|in general)\b"
 )
 _TALK_OF_THE_FUTURE = re.compile(
-    r"(?i)\b(?:might|may|could|maybe|i'll|i will|we'll|we can|want to|so (?:that )?(?:we|it))\b"
+    r"(?i)\b(?:might|may|could|maybe|i'll|i will|we will|we'll|we can|want to|so (?:that )?(?:we|it))\b"
 )
 _EVENT = r"commit|push|merg|releas|deploy|pr\b|pull request|change|edit|task|session|time|repl|answer|test|feature|fix"
 _OCCASION = re.compile(
@@ -204,7 +204,8 @@ def _main(clause: str) -> str:
 def _standing(clause: str, before: str) -> Verdict | None:
     """It says that it always holds."""
     henceforth = _HENCEFORTH.search(clause.rstrip(".!?"))
-    if henceforth and not _TALK_OF_THE_FUTURE.search(clause):
+    # In "add an index, we will need it in the future", the order is for today.
+    if henceforth and not _TALK_OF_THE_FUTURE.search(clause) and not re.search(r", \w", clause[: henceforth.start()]):
         rest = _opened(clause[henceforth.end() :].lstrip(", "))[1] if henceforth.start() == 0 else clause
         is_order = re.match(rf"(?i){_ADDRESSED}{_VERB}", rest)
         if is_order or (henceforth.start() == 0 and not re.match(r"(?i)in |next", clause)):

@@ -8,7 +8,7 @@ from factory.english.filler import without_filler
 _FINE = (
     r"(?:(?:totally|perfectly|completely|actually|all) )?(?:fine|ok|okay|al+ ?right|allowed|permitted|acceptable|safe)"
 )
-_CHANGE = re.compile(r"(?i)\b(?:from now on|going forward|these days|nowadays|after all|(now|again))\b,?")
+_CHANGE = re.compile(r"(?i)\b(?:from now on|going forward|these days|nowadays|after all|^actually|(now|again))\b,?")
 _CLAUSE_END = re.compile(r"[,;:!]|\.(?: |$)| [-\u2013\u2014] | (?:because|since) ")
 _CONDITION = re.compile(r"(?i)\b(?:if|when|once|unless|until|only|but|except|as long as)\b")
 _VERDICTS = [

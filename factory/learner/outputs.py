@@ -49,7 +49,7 @@ _BOILERPLATE = re.compile(
     |make.{0,6}:\ \*\*\*\ \[
     |importerror:\ failed\ to\ import\ test|\d+\ (?:failed|passed))
     |exit(?:ed)?\ ?(?:with\ )?(?:code|status)|debugger|job\ (?:\S+\ )?failed|failed\ to\ push\ some
-    |^\W*$|\[…\]"""
+    |\(pass\)|^\s*[✓✔]|^\W*$|\[…\]"""
 )
 _EXCEPTION = re.compile(
     r"(?:E +)?[\w.]*(?:Error|Exception|Exit)\b[^:]{0,30}: +\S|(?i:error|fatal)\b\S*: +\S|! \[|make.{0,6}: \*"

@@ -6,7 +6,9 @@ import pytest
 
 from factory.memory.install.plan import plan
 from factory.memory.install.target import Target
+from factory.transcript.formats.contents import project_at
 from tests.learner.sessions import claude, claude_call, jsonl, learn_from, texts
+from tests.support import git
 
 
 @pytest.fixture
@@ -61,3 +63,13 @@ def test_a_project_is_given_its_own_skill_and_not_anothers(memory, work_in, tmp_
     plan(Target(memory, tmp_path / "shop")).carry_out()
     (installed,) = tmp_path.glob("shop/.claude/skills/*/SKILL.md")
     assert "./shop-setup" in installed.read_text()
+
+
+def test_a_repositorys_worktrees_and_folders_are_one_project(tmp_path):
+    shop = tmp_path / "shop"
+    (shop / "web").mkdir(parents=True)
+    git(shop, "init", "-q")
+    git(shop, "-c", "user.name=a", "-c", "user.email=a@b.test", "commit", "-q", "--allow-empty", "-m", "Start")
+    git(shop, "worktree", "add", "-q", "../fix")
+    assert {project_at(str(folder)) for folder in (shop, shop / "web", tmp_path / "fix")} == {str(shop)}
+    assert project_at("/gone/worktrees/shop/fix") == project_at("/gone/worktrees/shop/feat/x") != project_at("/gone/b")

@@ -185,3 +185,13 @@ def test_another_check_and_a_request_that_only_asks_are_no_steps(memory, talk):
     between = [ran("curl -s localhost:80/health"), ran("npm run typecheck"), ran("make gen")]
     talk(broke("make serve", NO_SCHEMA), *between, ran("make serve"))
     assert steps(memory) == ["Run `make gen`."]
+
+
+def test_leaving_out_the_failing_tests_is_no_remedy(memory, talk):
+    talk(broke("bun test", "SQLiteError: no such table: jobs"), ran("bun test --filter '!jobs'"))
+    assert not memory.items(["skill"])
+
+
+def test_a_command_that_still_fails_makes_no_skill_of_an_unrelated_step(memory, talk):
+    talk(broke("make merge", "error: not mergeable"), ran("git fetch origin"), broke("make merge", "error: locked"))
+    assert not memory.items(["skill"])

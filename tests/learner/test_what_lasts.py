@@ -290,6 +290,7 @@ def test_a_long_template_gives_no_rule_or_fact_however_often_it_is_sent(memory, 
         "don't show the footer any more",
         "use yes/no and not 1/0 for the dry-run flag",
         "Never run migrations there.",
+        "add a column for the phone, we will need it in the future",
     ],
 )
 def test_a_step_of_a_design_or_another_persons_saying_is_no_active_rule(memory, talk, sentence):
@@ -297,7 +298,10 @@ def test_a_step_of_a_design_or_another_persons_saying_is_no_active_rule(memory, 
     assert active(memory) == []
 
 
-@pytest.mark.parametrize("retraction", ["never mind, ignore that", "you can skip the formatter from now on"])
+@pytest.mark.parametrize(
+    "retraction",
+    ["never mind, ignore that", "nvm, forget that", "actually no, leave it", "you can skip the formatter from now on"],
+)
 def test_a_casual_retraction_ends_a_rule(memory, talk, retraction):
     talk(user("Always run the formatter."), agent("OK."), user(retraction))
     assert active(memory) == []
@@ -316,3 +320,21 @@ def test_sessions_are_learned_in_the_order_in_which_they_began_whatever_their_na
     chat(tmp_path / "s/a.jsonl", [user("forget what I said about yarn")], "2026-03-01T16:00:00Z")
     assert main(["learn", str(tmp_path / "s"), "--memory", str(memory.path)]) == 0
     assert texts(memory, "rule", "superseded") == ["Always use yarn."]
+
+
+def test_a_second_thought_lifts_a_ban_and_an_exception_stays_with_its_rule(memory, talk):
+    talk(user("never use stubs in tests"), agent("OK."), user("actually stubs are fine"))
+    talk(user("Never commit binaries. Except the icons."))
+    assert active(memory) == ["Never commit binaries. Except the icons."]
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "(pass) reports a missing key\nerror: expected 3, got 4",
+        "Chat is off (CHAT_SECRET not set)\nError: port refused",
+    ],
+)
+def test_a_credential_that_a_test_or_a_log_only_mentions_is_not_needed(memory, talk, output):
+    talk(broke("./check.sh", output))
+    assert active(memory) == []

@@ -22,6 +22,9 @@ _PROPOSAL = re.compile(
 # Taking one thing out is over once it is done. It binds later work only through its reason.
 _AN_EDIT = re.compile(r"(?i)(?<!completely )\b(?:drop|remove) (?:the\b|[`'\"(])")
 _QUOTED = re.compile(r'"[^"]{30,}"')
+_NO_CHOICE = re.compile(
+    r"(?i)(?:you|claude|let me) (?:decide|choose|pick)|up to you|no preference|(?:let's )?(?:do )?\d\b"
+)
 _OF_DESIGN = re.compile(r"(?i)(?:which|what|how|where|when|should)\b.*\?$")
 _OF_THE_NEXT_STEP = re.compile(
     r"(?i)\b(?:next|proceed|now|first|me to|like to do|should i|this|these|mean|fix|discuss)\b"
@@ -35,7 +38,7 @@ def decided_by(question: str, answer: str) -> str | None:
     """The decision in a person's answer, if they were asked how to build something and not what to do next."""
     if not _OF_DESIGN.match(question) or _OF_THE_NEXT_STEP.search(question) or answer.endswith("?"):
         return None
-    if re.fullmatch(r"(?i)(?:you|claude) (?:decides?|choose|pick)\W*|up to you\W*|no preference\W*", answer):
+    if _NO_CHOICE.match(answer):
         return None
     is_named = terms(answer) and not reach.names_one_place(f"{question} {answer}") and not reach.points(answer)
     return f"{question} {answer.removesuffix(' (Recommended)')}" if is_named else None

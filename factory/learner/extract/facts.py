@@ -18,7 +18,6 @@ from factory.transcript.repeats import once_per_text
 from factory.transcript.text import one_line
 
 MAX_LEAD_WORDS = 3
-MAX_ERROR_LINES = 3
 MAX_REFUSAL_CHARACTERS = 400
 
 _UNSURE = re.compile(
@@ -26,11 +25,13 @@ _UNSURE = re.compile(
 )
 # An agent thinking aloud, pointing at what is on its screen, or listing its changes under bold labels.
 _CHATTER = re.compile(
-    r"(?i)^(?:\*\*|(?:so|but|wait|hmm+|ah|oh|now|these|those|this|that|both|good|great|perfect)\b)"
+    r"(?i)^(?:\*\*|(?:so|but|wait|hmm+|ah|oh|now|these|those|this|that|both|good|great|perfect|you're)\b)"
     r"|\b(?:let me|need to|i'll|should)\b"
 )
 _IN_PROGRESS = re.compile(r"(?i)\b(?:now|still|currently|already|just|yet|so far)\b")
-_APPRAISAL = re.compile(r"(?i)\b(?:correctly|properly|the same|matches|up from|down from|to pick up|branch)\b|\*\*|%")
+_APPRAISAL = re.compile(
+    r"(?i)\b(?:correctly|properly|the same|matches|up from|down from|to pick up|branch|but currently)\b|\*\*|%"
+)
 _SETTING = re.compile(r"\d|\w[/._]\w")
 # What a task is made of. Whatever is said of these is over when the task is.
 _OF_THE_TASK = re.compile(
@@ -70,6 +71,7 @@ _CUSTOM = re.compile(
 _CLIENTS = ("curl", "wget", "http")
 # 401 or 403 as a word. The digit comes first because `re` finds a literal start fast.
 _REFUSING_STATUS = re.compile(r"4(?<!\w4)0[13]\b")
+_ONLY_NOTED = re.compile(r"(?i)warn|disabled|skipping|optional")
 _REFUSED = re.compile(
     rf"(?i)\b(?:missing|requires?|needs?|no|without)(?: [\w-]+){{0,3}}?[ _]({CREDENTIALS})\b"
     rf"|({CREDENTIALS}) (?:is )?(?:required|missing|not set)"
@@ -126,14 +128,11 @@ def _limit_in(sentence: str) -> Statement | None:
 @once_per_text
 def _wanted_credential(output: str) -> re.Match[str] | None:
     """The credential that a line of error asks for. A test's name or a warning may mention one too."""
-    errors = parse_output(output).errors
-    lines = (
-        line.text
-        for line in errors[:MAX_ERROR_LINES]
-        if line.rank >= errors[0].rank and "warn" not in line.text.lower()
-    )
-    found = next(filter(None, map(_REFUSED.search, lines)), None)
-    return found or (_REFUSED.search(output) if len(output) < MAX_REFUSAL_CHARACTERS else None)
+    lines = [line.text for line in parse_output(output).errors[:1]]
+    lines += [line for line in output.split("\n") if _REFUSING_STATUS.search(line)]
+    is_all_a_refusal = len(output) < MAX_REFUSAL_CHARACTERS and (not lines or _REFUSING_STATUS.search(output))
+    asking = [output] if is_all_a_refusal else [line for line in lines if not _ONLY_NOTED.search(line)]
+    return next(filter(None, map(_REFUSED.search, asking)), None)
 
 
 @once_per_text

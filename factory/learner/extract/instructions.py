@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from factory.english.orders import Order, order_in
 from factory.learner.extract.retractions import retracted_by
@@ -18,6 +19,7 @@ _CORRECTION = re.compile(
     |you\ (?:forgot|didn't|did\ not|missed|broke)|i\ (?:said|told\ you|asked)
     |(?:please\ )?(?:don't|do\ not|stop(?=\ \w+ing))\ (?!worry|forget|give\ up))|\buse\ .*,\ (?:no|not)\ """
 )
+_EXCEPTION = re.compile(r"(?i)(?:except|unless|apart from|other than|the (?:one|only) exception)\b")
 _HEADING = re.compile(r"(?m)^#{1,4} \S")
 _LASTING_HEADING = re.compile(
     r"(?im)^#{1,4} .*\b(?:rules|conventions|guidelines|preferences|style)\b.*\n((?:(?!#).*\n?)*)"
@@ -42,7 +44,7 @@ def _in_utterance(passage: Passage, said: Utterance) -> Iterator[Claim]:
     is_a_document = is_pasted or (len(_HEADING.findall(said.text)) > 1 and not said.is_a_note)
     lasting = {s for section in _LASTING_HEADING.findall(said.text) for s in prose(section)} if is_a_document else set()
     told = set()
-    for sentence in prose(said.text):
+    for sentence, following in pairwise((*prose(said.text), "")):
         # The same template comes again and again, and must not be its own second witness.
         if is_pasted and sentence not in lasting and not _OWN_VOICE.search(sentence):
             continue
@@ -52,7 +54,8 @@ def _in_utterance(passage: Passage, said: Utterance) -> Iterator[Claim]:
             is_doubtful = order.verdict.startswith("doubtful") and not said.is_a_note
             is_doubtful |= is_a_document and sentence not in lasting and not _OWN_VOICE.search(sentence)
             told.add(sentence)
-            yield Claim(kind, order.text, sources, said.speaker, tentative=is_doubtful)
+            text = f"{order.text} {following}" if _EXCEPTION.match(following) else order.text
+            yield Claim(kind, text, sources, said.speaker, tentative=is_doubtful)
         elif retracted_by(sentence) is not None or sentence.endswith("?"):
             continue
         elif said.is_a_note and terms(sentence) and not statement_in(sentence):

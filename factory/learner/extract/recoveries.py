@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from factory.learner.actions import Step
 from factory.learner.extract.lasting_steps import evades_a_guard, finder_of, is_harmless, lasting, lasting_error
-from factory.learner.outputs import Rank, is_code_mistake, parse_output
+from factory.learner.outputs import Rank, is_code_mistake, is_tally, parse_output
 from factory.learner.passage import Passage
 from factory.memory.files.skills import step_for, trigger_after, trigger_for
 from factory.memory.lessons import Claim
@@ -29,7 +29,10 @@ _NO_SUCH_COMMAND = re.compile(r"(?i)\b(?:unknown|unrecogni[sz]ed|invalid|no such
 _DELEGATING_TOOLS = ("Task", "Agent")
 # These do nothing by themselves, and make ready for the command after them.
 _PREPARING = ("mkdir", "rm", "cp", "export", "source", ".")
-_CHECKS = frozenset(("test", "lint", "typecheck", "type-check", "vet", "mypy"))
+_CHECK = re.compile(
+    r"(?:^|\b(?:run|bun|p?npm|yarn|make|mise|just|go|deno|turbo) )(?:test|lint|type-?check|vet|mypy)(?: |$)"
+)
+_PICKS_TESTS = re.compile(r"-[kmt]$|--?(?:filter|exclude|ignore|grep|only|run$|test)")
 _SENDS_OR_SAVES = re.compile(r"-[a-zA-Z]*[XdFToO]\w*|--(?:data\S*|request|json|form|output|upload-file|remote-name)")
 _GENERAL = frozenset(terms("python python3 py sh js run tools scripts bin src git npm make error file test"))
 
@@ -128,7 +131,7 @@ def _only_asks(step: Step) -> bool:
 
 
 def _is_a_check(step: Step) -> bool:
-    is_named_so = not _CHECKS.isdisjoint(step.key[:3]) and not step.pipeline.main.installs
+    is_named_so = bool(_CHECK.search(" ".join(step.key))) and not step.pipeline.main.installs
     return step.pipeline.main.tests or (is_named_so and not {"--fix", "--write"}.intersection(step.key))
 
 
@@ -202,6 +205,8 @@ def _skill(passage: Passage, trouble: _Trouble, remedies: Sequence[Step], rerun:
     is_explained = any(
         _points_to(failure, r) or _shares_a_word(failure, r) or r.command in trouble.heard for r in remedies
     )
+    if rerun.failed and rerun.met_a_hazard and not (is_explained or is_advised or is_tally(rerun.output)):
+        return None  # Another error may only have come first.
     is_a_precaution = failure.effect != "look" and all(map(is_harmless, remedies)) and rerun is not remedies[-1]
     return Claim(
         "skill",
@@ -242,11 +247,11 @@ def _is_variant(step: Step, trouble: _Trouble) -> bool:
     if len(old) == len(new) > 1 and old[1:] == new[1:]:
         return old[0] in error and bool(_MISSING.search(error))
     # An option that picks fewer tests, or looks at something else, cures nothing.
-    takes_options = (
-        step.effect == "run" and not step.pipeline.main.tests and not set(added) & {"--continue", "--dry-run"}
-    )
+    takes_options = step.effect == "run" and not _is_a_check(step) and not set(added) & {"--continue", "--dry-run"}
     is_launched = step.pipeline.main.words[-len(failure.pipeline.main.words) :] == failure.pipeline.main.words
     is_launched = is_launched or new[-len(old) :] == old
+    if _is_a_check(step) and any(map(_PICKS_TESTS.match, added)) and not is_launched:
+        return False
     is_option = (
         bool(added) and added[0].startswith("-") and (takes_options or added[0].partition("=")[0] in failure.output)
     )

@@ -37,8 +37,9 @@ _NAMED = [
     )
 ]
 _OWN_LAST = re.compile(
-    rf"(?i){_OPENER}(?:never ?mind,? )?"
-    rf"(?:(?:scratch|forget|disregard|ignore) (?:that|what i (?:just )?said)|i take (?:that|it) back)(?:[,.;:!]| -|$)"
+    rf"(?i){_OPENER}(?:(?:never ?mind|nvm),? )?"
+    rf"(?:(?:scratch|forget|disregard|ignore) (?:that|what i (?:just )?said)|i take (?:that|it) back"
+    rf"|(?<=actually )no|(?<=no )wait)(?:[,.;:!]| -|$)"
 )
 _THEIR_LAST = re.compile(
     rf"(?i){_OPENER}(?:(?:that|this)(?:'s| is) (?:wrong|incorrect|false|not (?:true|correct|right|it|the case))"

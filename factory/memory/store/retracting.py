@@ -49,7 +49,9 @@ def _named(tx: Transaction, claim: Claim, owner: str) -> list[ItemRow]:
 
 def _is_about(claim: Claim, topic: frozenset[str], item: ItemRow) -> bool:
     if permitted_by(claim.text) == claim.value:
-        return item.kind in ("rule", "preference") and _bans(item.text, topic)
+        return item.kind in ("rule", "preference") and _bans(
+            item.text, topic, claim.text.lower().startswith("actually")
+        )
     if item.kind == "skill":
         # One word ends a skill only if it is the program that is no longer used.
         programs = {term for command in commands_in(item.detail.steps) for term in terms(command.split()[0])}
@@ -67,13 +69,14 @@ def _is_about(claim: Claim, topic: frozenset[str], item: ItemRow) -> bool:
     return not meaning.negated and topic <= meaning.favoured and 3 * len(topic) >= len(meaning.favoured)
 
 
-def _bans(rule: str, topic: frozenset[str]) -> bool:
+def _bans(rule: str, topic: frozenset[str], is_second_thought: bool) -> bool:
     """Whether a rule bans this and little else. Leave to deploy does not lift "never deploy on Fridays"."""
     ban = _AFTER_THE_BAN.split(rule)[0]
     meaning = meaning_of(ban)
     banned = meaning.favoured if meaning.negated or ban.lower().startswith("no ") else meaning.rejected
     is_all = topic == banned
-    return is_all or (topic < banned and 3 * len(topic) >= 2 * len(banned) and not _MORE_THAN_ONE.search(ban))
+    is_most = 3 * len(topic) >= 2 * len(banned) or (is_second_thought and 2 * len(topic) >= len(banned))
+    return is_all or (topic < banned and is_most and not _MORE_THAN_ONE.search(ban))
 
 
 def _may_end(claim: Claim, item: ItemRow) -> bool:

@@ -1,9 +1,12 @@
 """What a session file holds, whatever its format."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 
 from factory.transcript.formats.turns import Turn, Usage
 from factory.transcript.messages import Message
@@ -59,8 +62,19 @@ class Transcript:
 
 
 def project_at(folder: str) -> str:
-    """The project that a folder belongs to. A worktree that lies inside its repository is that repository's."""
-    return re.sub(r"[/\\](?:\.claude[/\\]|\.)worktrees[/\\].*|(?<=.)[/\\]+$", "", one_line(folder))
+    """The project that a folder belongs to: its repository, or for one that is gone what its path suggests."""
+    folder = re.sub(r"[/\\](?:\.claude[/\\]|\.)worktrees[/\\].*|(?<=.)[/\\]+$", "", one_line(folder))
+    return _repository_of(Path(folder)) or re.sub(r"(/(?:worktrees|conductor/workspaces)/[^/]+)/.+", r"\1", folder)
+
+
+def _repository_of(folder: Path) -> str:
+    """The main working tree of the repository that holds a folder. One for the home folder's dotfiles is none."""
+    with suppress(OSError, ValueError):
+        for place in (folder, *folder.parents) if folder.is_absolute() and folder.is_dir() else ():
+            if (git := place / ".git").exists() and place != Path.home():
+                link = re.match(r"gitdir: (.+)/\.git/worktrees/", git.read_text()) if git.is_file() else None
+                return os.path.normpath(place / link[1]) if link else str(place)
+    return ""
 
 
 def without_worktree(path: str) -> str:
