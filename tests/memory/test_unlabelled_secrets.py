@@ -55,3 +55,8 @@ def test_what_only_resembles_one_stays(text):
 def test_a_plain_word_is_a_password_where_a_sentence_gives_it_as_one(form):
     assert redact(form.format("marmalade")) == form.format(REDACTED)
     assert redact("If the password is rejected, ask with the password dialog open.").count(REDACTED) == 0
+
+
+def test_a_comma_ends_a_value_only_before_another_assignment():
+    assert redact("DB_PASSWORD=Maple41zz,Birch77 x") == f"DB_PASSWORD={REDACTED} x"
+    assert redact("WAREHOUSE=Maple41zz,PORT=80") == f"WAREHOUSE={REDACTED},PORT=80"

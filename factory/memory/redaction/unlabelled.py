@@ -23,7 +23,10 @@ _PGPASS = re.compile(r""":(?:[1-9]\d{3,4}|\*):(?:[a-zA-Z_][\w-]*|\*):(?:[a-zA-Z_
 _HOST = re.compile(r"""(?:^|[\s"'`])(?![\w.-]*\.(?:py|[jt]sx?|go|rs|md|txt|log|ya?ml|json)$)(?:[\w.-]+|\*)$""")
 # `/etc/shadow` and `.htpasswd`.
 _CRYPT = re.compile(r":(?P<value>\$(?:[156y]|2[abxy]|apr1|argon2\w*)\$[\w./$=,+]{12,})")
-_SETTING = re.compile(r"""=(?<=[A-Z\d]=)\\?["']?(?P<value>[^\W_][\w!#%&*@+^-]{7,200}+)(?![^\s"'`\\;,])""")
+# A comma is part of the value, unless another assignment follows it.
+_SETTING = re.compile(
+    r"""=(?<=[A-Z\d]=)\\?["']?(?P<value>[^\W_][\w!#%&*@+^-]{7,200}+(?:,[\w!#%&*@+^-]{1,200}+(?!=))*+)(?![^\s"'`\\;,])"""
+)
 _VARIABLE = re.compile(r"(?<![\w$.-])[A-Z][A-Z\d_]+$")
 _CRYPTOGRAPHIC = re.compile(r"JWT|SIGN|HMAC|SALT|PEPPER|CRYPT|CIPHER|(?<![A-Z])(?:AUTH|OTP|TOTP|PIN|PSK)(?![A-Z])")
 _PUBLIC = re.compile(
