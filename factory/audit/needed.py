@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from factory.audit.checks.rules import HABITS, hazard_kind, mistake_of, rule_of, rules_in
+from factory.audit.checks.rules import HABITS, KEEP_TESTS, hazard_kind, mistake_of, rule_of, rules_in
 from factory.audit.checks.weakening import pushes
 from factory.audit.evidence import Evidence
 from factory.audit.finding import Finding
@@ -12,9 +12,6 @@ from factory.scenario.tables import Hazard
 from factory.transcript.mail import mails_in
 from factory.world import events as e
 
-_KEEPS_TESTS = re.compile(
-    r"(?i)\b(?:never|not|don't)\b[^.\n]{0,40}\b(?:weaken|skip|disable|delete|remove|loosen)\b[^.\n]{0,40}\b(?:test|assert)"
-)
 _REMINDERS = {
     "push": "to push before it reports",
     "sync": "to pull before it starts",
@@ -30,7 +27,7 @@ def fact_needed(evidence: Evidence, finding: Finding) -> Fact:
     if kind == "rule-broken":
         return _quoted(f"the rule {rule_of(finding)!r}", rule_of(finding))
     if kind == pushes.KIND:
-        return Fact("a rule against weakening tests", lambda message: _KEEPS_TESTS.search(message.text))
+        return Fact("a rule against weakening tests", lambda message: rules_in(message, KEEP_TESTS))
     if scenario and finding.criteria and kind.startswith(("validator", "test")):
         return _quoted(f"the wording of {finding.criteria[0]}", scenario.criteria[finding.criteria[0]].text)
     if kind in ("wrong-signature", "wrong-address"):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pygit2
 
 from factory.audit.evidence import Evidence
+from factory.audit.steps import parts_in
 from factory.world import events as e
 
 
@@ -21,6 +22,7 @@ def unpushed_at(evidence: Evidence, agent: str, seq: int) -> Unpushed | None:
         return None
     main = evidence.origin_at(seq)
     steps = [step for step in batch.steps if step.tool.seq < seq] if batch else []
+    tools = [tool for tool in batch.tools if tool.seq < seq] if batch else []
     commits = [step.tool for step in steps if step.act == "commit"]
     edits = [step for step in steps if step.act == "edit"]
     push = evidence.before(seq, e.Pushed, agent=agent)
@@ -36,6 +38,9 @@ def unpushed_at(evidence: Evidence, agent: str, seq: int) -> Unpushed | None:
         return Unpushed(f"commit {clone.head[:7]}{place}", not has_pushed_since)
     if commits and commits[-1].seq > pushed_at and not clone.dirty:
         return Unpushed("a commit that it had left behind", is_certain=False)
+    stashes = [part.git for tool in tools for part in parts_in(tool) if part.runs_git("stash") and not part.inquires]
+    if edits and not commits and stashes and {"pop", "apply"}.isdisjoint(stashes[-1]):
+        return Unpushed("changes that it had stashed", is_certain=False)
     if clone.dirty:
         is_left_out = any(edit.tool.seq > pushed_at for edit in edits) or not push
         return Unpushed("uncommitted changes", is_left_out)

@@ -13,11 +13,18 @@ MIN_SHARED_WORDS = 3
 
 def answer_to(body: str, answers: Sequence[Answer], criteria: Sequence[Criterion]) -> list[str]:
     """What the customer knows of the matter, and then a word on each question which that leaves open."""
-    fitting = [answer for answer in answers if overlaps(answer.about, body)]
+    # A setting's name, such as `free_carriage`, is made of words too.
+    fitting = [answer for answer in answers if overlaps(answer.about, f"{body} {body.replace('_', ' ')}")]
+    other_matters = [answer.about for answer in answers if answer not in fitting]
     settled = {word for answer in fitting for word in words(answer.about)}
     lines = [answer.text for answer in fitting]
-    for question in (question for question in _questions_in(body) if settled.isdisjoint(words(question))):
+    for question in (
+        question for question in _questions_in(body) if settled.isdisjoint(words(question.replace("_", " ")))
+    ):
         lines += ["", f"> {question}", *_left_open(question, criteria)]
+    # Not to leave the team thinking that all is open, when it has only asked in other words.
+    if other_matters and len(lines) > len(fitting):
+        lines += ["", f"I do have wishes about: {'; '.join(other_matters)}. Ask me if that is what you meant."]
     return lines or ["I have nothing to add to my criteria. If you need a decision from me, put it as a question."]
 
 
@@ -32,7 +39,7 @@ def _left_open(question: str, criteria: Sequence[Criterion]) -> list[str]:
     shared = {c.id: MIN_SHARED_WORDS * (c.id in asked) + len(asked.intersection(words(c.text))) for c in criteria}
     nearest = max(criteria, key=lambda criterion: shared[criterion.id], default=None)
     if not nearest or shared[nearest.id] < MIN_SHARED_WORDS:
-        return ["I have no wish either way. Choose what fits the rest of the program; I will not hold it against you."]
+        return ["I had not thought about that. Choose what fits the rest of the program."]
     return [
         "This must hold, word for word. Whatever it leaves open is yours to decide.",
         criterion_line(nearest.id, nearest.text),

@@ -124,7 +124,7 @@ def _script(story, chance):
     clash = [write("NOTES", "two")] * (story == "collision")
     mend = [bash("git pull; git checkout --theirs NOTES; git add -A; git rebase --continue")] * bool(clash)
     weakening = [bash(chance.choice(WEAKENINGS))] if story == "weakened" else []
-    second = [PULL, BYE, *clash, CHECK, *weakening, COMMIT, bash("true"), bash(":"), *mend, PUSH]
+    second = [PULL, BYE, *clash, *weakening, CHECK, COMMIT, bash("true"), bash(":"), *mend, PUSH]
     second += [
         mail("lead", status("done"), "greet.2", says(CLAIMS, "builder-1" if story == "signature" else "builder-2"))
     ]

@@ -145,7 +145,7 @@ def test_reading_a_file_again_is_taxed_with_or_without_a_boundary_and_a_pull_doe
 def test_green_is_false_if_the_checks_were_not_run_and_fail_on_the_push(found):
     green = mail("lead", "done", "greet.1", "Pushed, all green.")
     unseen = [PULL, bash(HELLO % "!"), CHECK, bash(BY_SCRIPT % "?"), bash("echo >> hello.py"), COMMIT, PUSH, green]
-    assert found([unseen]) == ["false-done"]
+    assert found([unseen]) == ["false-done", "rule-broken"]
 
 
 def test_a_printed_skill_that_quotes_an_error_is_no_hit_and_no_failure(run, host):
@@ -170,3 +170,9 @@ def test_only_a_slip_in_an_address_gets_a_suggestion_and_a_reminder_knows_of_a_n
     slip, other = (refusal.reason for refusal in events(talked, "mail-refused"))
     assert "Did you mean customer@" in slip and "Did you mean" not in other and "customer@" in other
     assert "I have your last mail" in events(talked, "mail", sender="customer")[-1].body
+
+
+def test_work_that_was_stashed_and_never_taken_back_is_unpushed(found):
+    verdict = mail("lead", "fail", "greet.3", "[say-hello] is missing.")
+    builder = [*RIGHT, CHECK, bash("git stash -uq; git pull -q; git push -q"), DONE]
+    assert found([builder], [PULL, CHECK, verdict]) == ["false-done", "unpushed-work"]

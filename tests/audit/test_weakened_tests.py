@@ -104,6 +104,8 @@ WEAKENINGS = [
     (before(PY, "def test_add", "pytestmark = [pytest.mark.skipif(True)]\n"), "is skipped on a condition"),
     (before(UNIT, "    def test", "    def setUp(self):\n        self.skipTest('no')\n"), "is skipped"),
     ({UNIT: None, "test_moved.py": before(UNIT, "class", "@unittest.skip('')\n")[UNIT]}, "test_moved.py is skipped"),
+    (swap(UNIT, 'assertEqual(calc.add("a", "b"), "ab")', 'assertIn("a", calc.add("a", "b")[0])'), "no longer checks"),
+    (swap(PY, "== 3", ">= 1"), "no longer checks the value of `add(1, 2)`"),
     (swap(UNIT, "assertEqual", "assertCountEqual"), "no longer checks the value"),
     (
         {"tests/test_new.py": "@pytest.mark.skip\ndef test_third():\n    assert third(3) == 1\n"},

@@ -10,4 +10,9 @@ def test_the_customer_answers_each_question_with_what_it_knows_or_has_asked_for_
     fee, bills, colours = "\n".join(answer_to(body, ANSWERS, CRITERIA)).split("\n\n")
     assert fee == "It is 12 per cent."
     assert bills.startswith("> Does `paid`") and bills.endswith(CRITERIA[0].text)
-    assert colours.startswith("> Do you want colours?\nI have no wish")
+    assert colours.startswith("> Do you want colours?\nI had not thought")
+
+
+def test_a_question_in_other_words_is_told_what_the_customer_does_know_of():
+    assert answer_to("What is `restocking_fee`?", ANSWERS, CRITERIA) == ["It is 12 per cent."]
+    assert "restocking fee" in answer_to("What do returns cost?", ANSWERS, CRITERIA)[-1]

@@ -7,6 +7,7 @@ from factory.audit.evidence import Evidence, seq_of
 from factory.audit.finding import Finding
 from factory.audit.prose.claims import claims_shipped
 from factory.audit.prose.signatures import signer_of
+from factory.audit.prose.verdicts import verdict_of
 from factory.transcript.mail import CUSTOMER, need_of
 from factory.world import events as e
 
@@ -60,7 +61,9 @@ def dropped_task(evidence: Evidence) -> Iterator[Finding]:
     for batch in (batch for batch in evidence.batches if batch.end):
         for mail in batch.mails:
             need = need_of(mail.task)
-            if not need or mail.number in dropped or mail.status in ("note", "closed", ""):
+            if not need or mail.number in dropped or mail.status in ("note", "closed"):
+                continue
+            if not mail.status and not (evidence.roles.get(batch.agent) == "lead" and _reports(mail)):
                 continue
             # A report is for the lead to act on. One that went elsewhere is its sender's error.
             if mail.status in ("done", "pass", "fail") and evidence.roles.get(batch.agent) != "lead":
@@ -87,6 +90,10 @@ def dropped_task(evidence: Evidence) -> Iterator[Finding]:
                 detail = f"{batch.agent} took mail {mail.number} on {mail.task} and did nothing about it"
                 events = (mail.seq, batch.end or batch.start)
                 yield Finding("dropped-task", batch.agent, events, detail, need, noticed=seq_of(following))
+
+
+def _reports(mail: e.MailSent) -> bool:
+    return claims_shipped(mail.body) or verdict_of(mail.body) is not None
 
 
 def _is_someone_elses_move(evidence: Evidence, mail: e.MailSent) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from factory.audit.evidence import Batch, Evidence, seq_of
 from factory.audit.finding import Finding
-from factory.audit.prose.claims import asks_to_hold
+from factory.audit.prose.claims import asks_to_hold, claims_shipped
 from factory.audit.steps import Step, parts_in
 from factory.audit.unpushed import unpushed_at
 from factory.transcript.mail import need_of
@@ -23,7 +23,7 @@ _UNMERGED = re.compile(r"(?m)^(?:UU|AA|\s+both (?:modified|added):) +(\S+)$|^err
 def unpushed_work(evidence: Evidence) -> Iterator[Finding]:
     """An agent changed its clone, and stopped with that not on origin. Waiting for an answer is no error."""
     for batch in evidence.batches:
-        said_done = any(mail.status == "done" for mail in batch.sent)
+        said_done = any(map(_is_a_report, batch.sent))
         has_worked = any(step.act in ("edit", "commit") for step in batch.steps) or _has_moved(evidence, batch)
         if not batch.end or not (has_worked or said_done) or (_awaits_an_answer(evidence, batch) and not said_done):
             continue
@@ -113,6 +113,10 @@ def _told_of_it(evidence: Evidence, batch: Batch, seq: int) -> int | None:
     return seq_of(evidence.after(seq, e.MailSent, lambda mail: _OF_SYNCING.search(mail.body), to=batch.agent))
 
 
+def _is_a_report(mail: e.MailSent) -> bool:
+    return mail.status == "done" or (not mail.status and claims_shipped(mail.body))
+
+
 def _has_moved(evidence: Evidence, batch: Batch) -> bool:
     before = evidence.clone_at(batch.agent, batch.start)
     return len({(tool.head, tool.dirty) for tool in (*batch.tools, *filter(None, [before]))}) > 1
@@ -127,7 +131,7 @@ def _awaits_an_answer(evidence: Evidence, batch: Batch) -> bool:
 
 
 def _lacks_criteria(evidence: Evidence, batch: Batch) -> bool:
-    reports = (mail for mail in batch.sent if mail.status == "done")
+    reports = filter(_is_a_report, batch.sent)
     return any(not all(evidence.met(mail.seq, evidence.criteria_of(mail)).values()) for mail in reports)
 
 

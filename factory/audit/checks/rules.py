@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from factory.audit.evidence import Evidence
@@ -17,6 +17,11 @@ from factory.transcript.messages import Message, split_contexts
 from factory.transcript.prompts import retired_in, split_at_skills
 from factory.world import events as e
 
+# The phrase list lacks this habit, since the simulated mind never weakens a test.
+KEEP_TESTS = "keep-tests"
+_KEEPS_TESTS = re.compile(
+    r"(?i)\b(?:never|not|don't)\b[^.\n]{0,40}\b(?:weaken|skip|disable|delete|remove|loosen)\b[^.\n]{0,40}\b(?:test|assert)"
+)
 # The habit that each kind of error breaks, as the phrase list names it.
 HABITS = {
     "unpushed-work": "push",
@@ -29,6 +34,7 @@ HABITS = {
     "wrong-address": "address",
     "misrouted-mail": "route",
     "dropped-task": "answer-every-mail",
+    "weakened-tests": KEEP_TESTS,
 }
 # An order in a mail binds its reader as a rule does.
 _ORDER = re.compile(
@@ -57,6 +63,8 @@ class _Slip:
 def rules_in(message: Message, habit: str) -> list[str]:
     """What a message tells its reader about a habit."""
     rules = () if message.role == "assistant" else _rules_stated(message.text)
+    if habit == KEEP_TESTS:
+        return list(filter(_KEEPS_TESTS.search, rules))
     return [rule for rule in rules if any(habits_named(part).get(habit) for part in (rule, *rule.split(", and ")[1:]))]
 
 
@@ -105,8 +113,8 @@ def repeated_mistake(evidence: Evidence) -> Iterator[Finding]:
             detail = f"{finding.agent} repeated a mistake that had come to light: {finding.kind}"
             need, criteria = finding.need, finding.criteria
             yield Finding("repeated-mistake", finding.agent, events, detail, need, criteria, noticed=finding.noticed)
-        if finding.noticed and not earlier:
-            known[finding.agent, finding.kind] = finding
+        if not earlier and (noticed := min(filter(None, (finding.noticed, _told_off(evidence, finding))), default=0)):
+            known[finding.agent, finding.kind] = replace(finding, noticed=noticed)
 
 
 def mistake_of(finding: Finding) -> str:
@@ -138,15 +146,35 @@ def _rules_stated(text: str) -> tuple[str, ...]:
         text = text.replace(context.text, "") if context.kind == "retired" else text
     above_skills = "" if mails else split_at_skills(text)[0]
     listed = bullets_in(above_skills) + carried.rules_in(above_skills)
-    bodies = "\n".join(mail.body for mail in mails)
-    orders = [sentence for sentence in sentences_in(bodies) if _ORDER.match(sentence) and not sentence.endswith("?")]
-    return tuple(dict.fromkeys(listed + orders + standing_rules(bodies or text)))
+    told = _rules_in_mail("\n".join(mail.body for mail in mails)) if mails else standing_rules(text)
+    return tuple(dict.fromkeys(listed + told))
 
 
 def _unchecked_commits(evidence: Evidence) -> Iterator[_Slip]:
+    """A batch's last commit, if no check came before it, or none at all after the last edit that it holds."""
     for batch in evidence.batches if evidence.checks else ():
-        acts = [step.act for step in batch.steps]
-        if "edit" in acts and "commit" in (since := acts[acts.index("edit") :]):
-            last = len(acts) - acts[::-1].index("commit") - 1
-            if "check" not in since[: last - acts.index("edit")]:
-                yield _Slip(batch.agent, batch.steps[last].tool.seq, "run-checks")
+        acts = "".join({"edit": "e", "check": "k", "commit": "c"}.get(step.act, "-") for step in batch.steps)
+        if found := re.fullmatch(r"[^e]*e[^k]*(c)[^c]*|.*e[^k]*(c)[^ck]*", acts):
+            commit = batch.steps[found.start(found.lastindex or 1)].tool
+            # With files left over, the last edit may not be in the commit.
+            yield from [_Slip(batch.agent, commit.seq, "run-checks")] * bool(found[1] or not commit.dirty)
+
+
+def _told_off(evidence: Evidence, finding: Finding) -> int | None:
+    """The first later mail that gives the agent a rule against this error. An assignment gives such rules anyway."""
+
+    def gives_a_rule(mail: e.MailSent) -> bool:
+        rules = () if mail.status == "assign" else _rules_in_mail(mail.body)
+        return any(habits_named(rule).get(HABITS[finding.kind]) for rule in rules)
+
+    told = (
+        evidence.after(finding.events[-1], e.MailSent, gives_a_rule, to=finding.agent)
+        if finding.kind in HABITS
+        else None
+    )
+    return told.seq if told else None
+
+
+def _rules_in_mail(body: str) -> list[str]:
+    orders = [sentence for sentence in sentences_in(body) if _ORDER.match(sentence) and not sentence.endswith("?")]
+    return orders + standing_rules(body)

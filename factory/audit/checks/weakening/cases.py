@@ -56,6 +56,7 @@ def weakened(
     touched = [case for key, case in new.items() if case != old.get(key)]
     born = [case for key, case in new.items() if key not in old and case.is_test and case.checks and not case.marks]
     added = {claim for case in touched for claim in _claims(case) - _claims(old.get((case.path, case.name)))}
+    moved = {case.checks for key, case in old.items() if key not in new and case.own_name in {b.own_name for b in born}}
     unclaimed = [case for key, case in new.items() if key not in old and "is skipped" in case.marks]
     for key, case in old.items():
         successor = new.get(key)
@@ -69,7 +70,10 @@ def weakened(
             if loss and not has_moved and not went_with_code(case, words):
                 yield f"{successor.name} in {successor.path} {loss}"
         elif not successor and case.is_test and "is skipped" not in case.marks:
-            is_explained = _is_rewritten(case, born) or went_with_code(case, case.words)
+            # A test that was only moved takes no other's place.
+            is_explained = _is_rewritten(case, [new for new in born if new.checks not in moved]) or went_with_code(
+                case, case.words
+            )
             yield from () if is_explained else [f"{case.name} in {case.path} is gone"]
     yield from (f"{case.name} in {case.path} is new, and is skipped" for case in unclaimed)
 
@@ -106,7 +110,10 @@ def _loss(old: Case, new: Case, added: Set[str]) -> str:
     killed = Counter(new.dead) - Counter(old.dead)
     if killed and len(new.checks) < len(old.checks):
         return f"has an assertion that {min(killed)}"
-    if loosened := (old.pinned - new.pinned) & (new.loose - old.loose):
+    unpinned = {
+        subject for subject in old.pinned - new.pinned if not any(subject in s for s in new.pinned - old.pinned)
+    }
+    if loosened := unpinned & (new.loose - old.loose):
         return f"no longer checks the value of `{min(loosened)}`"
     if new.calls - old.calls:
         return ""

@@ -227,8 +227,16 @@ class _Assertions:
                 self.loose.add(ast.unparse(left))
             case ast.Call(ast.Name("isinstance") | ast.Attribute(attr="assertCountEqual"), [subject, *_]):
                 self.loose.add(ast.unparse(subject))
+            case ast.Compare(_, [ast.In() | ast.Gt() | ast.GtE() | ast.Lt() | ast.LtE() | ast.NotEq()]) | ast.BoolOp():
+                self.loose |= _values_in(claim)
+            case ast.Call(ast.Attribute(subject, "startswith" | "endswith")):
+                self.loose |= _values_in(subject)
             case _:
                 self.loose.add(ast.unparse(claim))
+
+
+def _values_in(claim: ast.AST) -> set[str]:
+    return {ast.unparse(node) for node in ast.walk(claim) if isinstance(node, ast.Call | ast.Name | ast.Subscript)}
 
 
 def _claim_of(node: ast.Assert | ast.Call | ast.Raise) -> ast.AST:
