@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from factory.errors import BadInput, Interrupted
     from factory.learner.passage import Passage
     from factory.memory.lessons import Claim
+    from factory.opened import open_memory, open_run, run_experiment
     from factory.sessions.boundaries.policies import ContextPolicy, ContextState
     from factory.sessions.shapes.shapes import SessionState, Shape
     from factory.transcript.messages import Message, ToolCall
@@ -34,12 +35,16 @@ __all__ = [
     "Shape",
     "Tool",
     "ToolCall",
+    "open_memory",
+    "open_run",
     "run",
+    "run_experiment",
 ]
 
 # Each name is imported when it is first used, so that `factory --help` and the learner start quickly.
 _HOMES = {
     "api": ("Result", "run"),
+    "opened": ("open_memory", "open_run", "run_experiment"),
     "errors": ("BadInput", "Interrupted"),
     "audit.finding": ("Check", "Finding"),
     "learner.passage": ("Passage",),

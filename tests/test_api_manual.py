@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -39,3 +41,17 @@ def test_the_manuals_context_policy_runs(run, examples):
     played = run(context_policy=f"{examples}:Lean", shape="long-running", learning="none")
     assert events(played, "mask") and events(played, "session-end", reason="handover")
     assert played.summary.needs_delivered == 1
+
+
+def test_the_manuals_notebook_runs_as_a_plain_script(tmp_path):
+    [code] = re.findall(r"(?s)```python\n(import factory\n\nexperiment = .*?)```", MANUAL)
+    checks = """
+assert len(experiment.rows) == 4 and all(isinstance(row["sim_seconds"], float) for row in experiment.rows)
+for contrast in (c for c in experiment.results["contrasts"] if c["metric"] in ("sim_seconds", "dollars")):
+    assert abs(sum(contrast["causes"].values()) - contrast["difference"]) < 1e-6
+assert len(experiment.results["ranking"]["sim_seconds"]) == 2
+"""
+    (tmp_path / "notebook.py").write_text(code.replace("workers=1", "workers=2") + checks)
+    ran = subprocess.run([sys.executable, "notebook.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr
+    assert "run-end" in ran.stdout and "phrasebook" in ran.stdout

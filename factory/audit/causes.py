@@ -5,8 +5,9 @@ Time is split along the critical path: the chain of turns, tool calls and mails 
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 
 from factory.audit.steps import command_in
 from factory.scenario.tables import Hazard
@@ -35,6 +36,7 @@ CAUSES = {
     "customer": "waiting for the customer",
     "stalls": "lost sessions and silence",
 }
+MOST = 0.7
 _UPKEEP = {"compacting": "compaction", "consolidating": "consolidation"}
 _SAME_INSTANT_SECONDS = 1e-6
 
@@ -53,6 +55,14 @@ class _Span:
     taken: e.MailTaken | None
 
 
+def chief_causes(difference: Mapping[str, float]) -> list[tuple[str, float]]:
+    """The fewest causes, up to three, that make up most of a difference, the largest first."""
+    total = sum(difference.values())
+    along = sorted((pair for pair in difference.items() if pair[1] * total > 0), key=lambda pair: -abs(pair[1]))
+    shares = accumulate(amount / total for _, amount in along[:3])
+    return along[: 1 + sum(share < MOST for share in shares)][:3]
+
+
 def causes_of(run: RunFolder) -> dict[str, Split]:
     """The split of `sim_seconds`, and that of the team's `dollars`."""
     reader = _Reader(run)
@@ -66,7 +76,7 @@ class _Reader:
 
     def __init__(self, run: RunFolder) -> None:
         self._run = run
-        self._settings = run.settings_at(-1)
+        self._settings, self._price = run.settings_at(-1), run.settings_at().price
         hazards = {hazard.id: hazard for hazard in run.scenario.spec.hazards} if run.scenario else {}
         self._hits = {hit.tool_event: hazards.get(hit.hazard) for hit in of_kind(run.events, e.HazardHit)}
         self._statuses = {mail.number: mail.status for mail in of_kind(run.events, e.MailSent)}
@@ -105,7 +115,7 @@ class _Reader:
 
     def _turn(self, turn: e.TurnEnded) -> None:
         activity = self._activity[turn.session] = self._activity_of(turn)
-        usage, price = usage_of(turn), self._run.settings_at().price
+        usage, price = usage_of(turn), self._price
         dollars = (turn.outside["dollars"] or 0.0) if turn.outside else usage.dollars(price)
         if turn.category in _UPKEEP or turn.outside:
             self.dollars[activity] += dollars

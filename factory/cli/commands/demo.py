@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from factory.cli.terminal.progress import with_progress
+    from factory.cli.terminal.winner import who_won
     from factory.report.writing import write_report
     from factory.scenario.scenario import load_scenario
     from factory.sessions.shapes.shapes import SHAPES
@@ -31,7 +32,8 @@ def main(args: argparse.Namespace) -> int:
                 runs.append(start(args.scenario, {"shape": shape, "seed": args.seed}, out / shape, host=watched))
         say(heading(runs[0].summary))
         say(side_by_side([run.summary for run in runs], list(SHAPES)))
-        say("\nOne seed is an anecdote: `factory experiment shapes` gives intervals.")
+        say(f"\n{who_won(dict(zip(SHAPES, runs, strict=True)))}")
+        say("One seed is an anecdote: `factory experiment shapes` gives intervals.")
         index = write_report([run.path for run in runs], out / "report", host)
     say(f"The runs are in {short_path(out)}. To see what happened in them, open {short_path(index)}")
     return 0

@@ -2,10 +2,12 @@ import argparse
 from pathlib import Path
 
 from factory.audit.audit import KINDS, audit
+from factory.audit.causes import causes_of
 from factory.cli import options
 from factory.cli.terminal.figures import side_by_side
 from factory.cli.terminal.narration import narrate
 from factory.cli.terminal.output import say, say_json, table
+from factory.cli.terminal.winner import who_won
 from factory.simulation.record.comparison import given_differences, parting_of, unplanned_faults
 from factory.simulation.record.folder import RunFolder
 from factory.simulation.record.summary import of_kind
@@ -47,6 +49,7 @@ def _document(runs: Runs) -> dict[str, object]:
         "given": given_differences(*runs.values()),
         "met_only_in": _met_only_in(runs),
         "flagged": _flagged(runs),
+        "causes": {name.lower(): causes_of(run) for name, run in runs.items()},
         **{name.lower(): run.summary.to_json() for name, run in runs.items()},
     }
 
@@ -69,6 +72,8 @@ def _say_what_was_given(runs: Runs) -> None:
 
 
 def _say_what_came_of_it(runs: Runs) -> None:
+    if sentence := who_won(runs):
+        say(f"\n{sentence}")
     say("\n" + side_by_side([run.summary for run in runs.values()], list(runs)))
     for name in (name for name, run in runs.items() if run.summary.outcome == "unfinished"):
         say(f"{name} is unfinished, so these are its figures so far.")

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from factory.cli.terminal.output import table
 from factory.experiments.analyse.results import Contrast, Results
-from factory.experiments.analyse.sentences import arm_label, interval_of, shown
+from factory.experiments.analyse.sentences import NAMES, arm_label, interval_of, shown
 from factory.experiments.execute.estimating import Cost
 from factory.wording import counted, dollars, duration
 
 MAX_CONTRASTS_SHOWN = 60
 MAX_METRICS_SHOWN = 5
+MAX_CAUSES_SHOWN = 3
 
 
 def cost_text(cost: Cost) -> str:
@@ -25,12 +26,17 @@ def cost_text(cost: Cost) -> str:
 def sections_of(results: Results) -> Iterator[str]:
     counts = f"{counted(results.runs, 'run')}, {results.failed} failed; {counted(len(results.seeds), 'seed')} an arm"
     yield f"{results.question}\nMind: {results.mind}. Scenario: {', '.join(results.scenarios)}. {counts}."
+    if advice := results.recommendation:
+        others = [key for key in advice.differs_in if key not in results.factors]
+        yield "\n".join([*advice.sentences, *[f"The arms differ in: {', '.join(advice.differs_in)}."] * bool(others)])
     yield "\n".join(f"{h.contrast.sentence}\n  {h.trust}" for h in results.headlines) or results.answer
     yield _arms_table(results)
     is_many = len(results.contrasts) > MAX_CONTRASTS_SHOWN
     contrasts = [c for c in results.contrasts if c.detectable or not is_many][:MAX_CONTRASTS_SHOWN]
     if contrasts:
         yield _contrasts_table(contrasts, results)
+    if causes := [h.contrast for h in results.headlines if h.contrast.causes][:MAX_CAUSES_SHOWN]:
+        yield _causes_table(causes, results)
     if is_many:
         detectable = sum(contrast.detectable for contrast in results.contrasts)
         yield f"{len(results.contrasts)} contrasts: {detectable} detectable, {len(contrasts)} shown."
@@ -61,8 +67,17 @@ def _contrasts_table(contrasts: Sequence[Contrast], results: Results) -> str:
     return table(rows, text_columns=3)
 
 
+def _causes_table(contrasts: Sequence[Contrast], results: Results) -> str:
+    metrics = [results.metrics[contrast.metric] for contrast in contrasts]
+    rows = [["where it comes from", *(f"{c.a} - {c.b}" for c in contrasts)], ["", *(m.label for m in metrics)]]
+    for cause, name in NAMES.items():
+        if any(amounts := [contrast.causes.get(cause, 0.0) for contrast in contrasts]):
+            rows.append([name, *(shown(a, m, is_difference=True) for a, m in zip(amounts, metrics, strict=True))])
+    return table(rows)
+
+
 def _verdict(contrast: Contrast) -> str:
     if contrast.detectable:
         return f"p = {contrast.p_corrected:.2g}"
     settle = f" (needs {contrast.seeds_to_settle:,} seeds)" if contrast.seeds_to_settle else ""
-    return f"no detectable difference{settle}"
+    return f"{'may be luck' if contrast.ci95[0] * contrast.ci95[1] > 0 else 'no detectable difference'}{settle}"

@@ -1,5 +1,6 @@
 """From an experiment's finished trials to its results."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -7,13 +8,15 @@ from statistics import fmean
 
 import numpy as np
 
+from factory.audit.causes import CAUSES
 from factory.experiments.analyse import results as r
 from factory.experiments.analyse import sensitivity, sentences
 from factory.experiments.analyse.lineage import lineage_in
 from factory.experiments.analyse.metrics import METRICS
+from factory.experiments.analyse.recommendation import Adviser, ranked
 from factory.experiments.analyse.rows import Row
 from factory.experiments.analyse.scores import Scores, charge, charged
-from factory.experiments.analyse.statistics import ALPHA, Sample, holm
+from factory.experiments.analyse.statistics import ALPHA, Sample, holm, within
 from factory.experiments.execute.journal import Journal
 from factory.experiments.plan.plan import Pair, Plan, PlannedArm
 from factory.experiments.plan.schedule import Schedule
@@ -25,6 +28,12 @@ _MEANT_TO_CHANGE = {
     "inputs/named": {"shape", "shapes", "mind", "minds", "extractor", "context_policy"},
     "inputs/memory": {"memory", "trained_on", "without"},
 }
+# Arms that differ in these do different jobs, so none is the one to choose.
+_OF_THE_JOB = {"scenario", "needs"}
+
+
+def _most(metric: str) -> float:
+    return 1 if METRICS[metric].unit == "share" else math.inf
 
 
 class Analysis:
@@ -46,10 +55,14 @@ class Analysis:
         contrasts = [contrast for metric in compared for contrast in self._contrasts(metric)]
         headlines = list(self._headlines(contrasts))
         arms = [self._arm(arm) for arm in plan.arms.values()]
+        recommendation = self._recommendation(
+            [*(headline.metric for headline in plan.spec.headlines), *compared], contrasts
+        )
+        answers = [*(recommendation.sentences if recommendation else ()), *(h.contrast.sentence for h in headlines)]
         return r.Results(
             name=plan.name,
             question=plan.spec.question or f"What difference does {' or '.join(plan.factors)} make?",
-            answer=headlines[0].contrast.sentence if headlines else "No run left any figure to compare.",
+            answer=answers[0] if answers else "No run left any figure to compare.",
             mind=plan.mind,
             scenarios=tuple(dict.fromkeys(arm.scenario for arm in plan.arms.values())),
             seeds=tuple(plan.seeds),
@@ -65,8 +78,38 @@ class Analysis:
             winner_maps=tuple(
                 self._winner_map(m, contrasts) for m in compared if plan.spec.winners and METRICS[m].better
             ),
-            warnings=tuple(dict.fromkeys(self._warnings(contrasts))),
+            warnings=tuple(dict.fromkeys([*self._warnings(contrasts), *self._cautions()])),
+            ranking={metric: ranked(metric, self._values[metric]) for metric in compared},
+            recommendation=recommendation,
         )
+
+    def _recommendation(self, wanted: Sequence[str], contrasts: Sequence[r.Contrast]) -> r.Recommendation | None:
+        # A control has lessons from the scenario's answers, which nobody can deploy.
+        arms = [
+            arm for arm in self._plan.arms.values() if not arm.recipe.setup.control and not self._without_a_run(arm)
+        ]
+        differs_in = (
+            [key for key in arms[0].given if any(a.given[key] != arms[0].given[key] for a in arms)] if arms else []
+        )
+        if not _OF_THE_JOB.isdisjoint(differs_in):
+            return None
+        apart = [(contrast.metric, {contrast.a, contrast.b}) for contrast in contrasts if contrast.detectable]
+        return Adviser(self._values, [arm.name for arm in arms], apart, self._causes).recommend(wanted, differs_in)
+
+    def _causes(self, metric: str, a: str, b: str) -> dict[str, float]:
+        """What the difference `a` minus `b` is made of, or nothing if the metric has no split."""
+        split = "dollars" if metric == "total_dollars" else metric
+        ones, others = (self._scores[arm].causes.get(split) for arm in (a, b))
+        if not ones or not others:
+            return {}
+
+        def gap(name: str) -> float:
+            return fmean(self._values[name][a]) - fmean(self._values[name][b])
+
+        causes = {cause: (ones[cause] - others[cause]) / len(self._plan.seeds) for cause in CAUSES}
+        causes |= {"learner": gap("learner_dollars")} if metric == "total_dollars" else {}
+        has_failed = self._scores[a].failed.any() or self._scores[b].failed.any()
+        return causes | ({"failed_runs": gap(metric) - sum(causes.values())} if has_failed else {})
 
     def rows(self) -> Iterator[Row]:
         for arm in self._plan.arms.values():
@@ -97,7 +140,9 @@ class Analysis:
             failed=int(scores.failed.sum()),
             outcomes=dict(scores.outcomes),
             frame_faults=tuple(seed for seed, has in zip(self._plan.seeds, scores.frame_faults, strict=True) if has),
-            means={metric: Sample.of(values[arm.name]).estimate for metric, values in self._values.items()},
+            means={
+                metric: Sample.of(values[arm.name]).estimate(_most(metric)) for metric, values in self._values.items()
+            },
             lineage=tuple(lineage_in(memory)) if memory.is_dir() else (),
         )
 
@@ -114,8 +159,8 @@ class Analysis:
                 factor=pair.factor,
                 pairs=sample.size,
                 difference=sample.mean,
-                ci95=sample.interval(),
-                ci95_corrected=sample.interval(len(pairs)),
+                ci95=within(sample.interval(), -_most(metric), _most(metric)),
+                ci95_corrected=within(sample.interval(len(pairs)), -_most(metric), _most(metric)),
                 effect_size=sample.effect_size,
                 p=sample.p,
                 p_corrected=corrected,
@@ -126,6 +171,7 @@ class Analysis:
                 failed=sum(int(scores.failed.sum()) for scores in both),
                 frame_faults=sum(sum(scores.frame_faults) for scores in both),
                 sentence="",
+                causes=self._causes(metric, pair.a.name, pair.b.name),
             )
             sentence = self._without_a_run(pair.a) or self._without_a_run(pair.b) or sentences.sentence_for(contrast)
             yield contrast.model_copy(update={"sentence": sentence})
@@ -172,7 +218,7 @@ class Analysis:
             for metric in dict.fromkeys(metric for run in runs for figures in run.values() for metric in figures):
                 columns = [np.array([run.get(need, {}).get(metric, np.nan) for run in runs]) for need in needs]
                 values = charge(metric, columns, [np.isnan(column) for column in columns]) or []
-                points = tuple(Sample.of(point).estimate for point in values)
+                points = tuple(Sample.of(point).estimate(_most(metric)) for point in values)
                 yield r.Curve(arm=arm.name, metric=metric, needs=needs, points=points)
 
     def _winner_map(self, metric: str, contrasts: Sequence[r.Contrast]) -> r.WinnerMap:
@@ -211,3 +257,20 @@ class Analysis:
         for metric in self._plan.spec.metrics:
             if metric not in self._values:
                 yield f"{metric} could not be measured in any run."
+
+    def _cautions(self) -> Iterator[str]:
+        """Reasons why the runs may not bear on the question."""
+        arms = self._plan.arms.values()
+        varies_learning = len({(arm.given["learning"], arm.given["sharing"]) for arm in arms}) > 1
+        if varies_learning and not any(map(any, self._values.get("hazard_hits", {"": [1]}).values())):
+            yield "No arm met a hazard, so there was little to learn, and learning could hardly pay."
+        waiting = [
+            name
+            for name, scores in self._scores.items()
+            if (seconds := scores.causes.get("sim_seconds")) and 2 * seconds["customer"] > seconds.total()
+        ]
+        if waiting:
+            yield (
+                f"In {sentences.listed(waiting)} the team mostly waited for the customer, which hides differences in "
+                "time. Compare `lead_seconds`, or set `arrivals=backlog`."
+            )

@@ -10,6 +10,7 @@ from factory.userfiles import Record, read_text, validate
 VERSION = 1
 FILE = "experiment.json"
 MAX_BYTES = 256 * 1024 * 1024
+MIN_PROFILES_FOR_VARIANCE = 100
 
 Interval = tuple[float, float]
 
@@ -87,6 +88,18 @@ class Contrast(Record):
     failed: int
     frame_faults: int
     sentence: str
+    # For time and dollars: what the difference is made of. The parts add up to it.
+    causes: dict[str, float] = {}  # noqa: RUF012
+
+
+class Recommendation(Record):
+    # The first headline or compared metric on which the arms can be told apart.
+    metric: str
+    best: str
+    tied: tuple[str, ...]
+    # Every setting in which any two of the arms differ.
+    differs_in: tuple[str, ...]
+    sentences: tuple[str, ...]
 
 
 class Influence(Record):
@@ -110,6 +123,11 @@ class Sensitivity(Record):
     differences: tuple[float, ...]
     # The strongest first.
     influences: tuple[Influence, ...]
+
+    @property
+    def explains_variance(self) -> bool:
+        """Whether `first_order` means anything. On pure noise the largest is 46% with 12 profiles, and 5% with 100."""
+        return self.profiles >= MIN_PROFILES_FOR_VARIANCE
 
 
 class Headline(Record):
@@ -170,6 +188,9 @@ class Results(Record):
     curves: tuple[Curve, ...]
     winner_maps: tuple[WinnerMap, ...]
     warnings: tuple[str, ...]
+    # By compared metric: the arms from best to worst.
+    ranking: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+    recommendation: Recommendation | None = None
 
     def shown(self, most: int) -> list[str]:
         """The metrics for a table of the arms: the first that are compared, and always lead time and dollars."""

@@ -34,6 +34,13 @@ class Row:
     def failed(self) -> bool:
         return self.outcome not in SOUND_OUTCOMES
 
+    def flat(self, metrics: Iterable[str]) -> dict[str, object]:
+        """The row by its columns' names. A metric that the run lacks is None."""
+        levels = {_FACTOR + factor: level for factor, level in self.levels.items()}
+        return (
+            {name: getattr(self, name) for name in _TEXT_COLUMNS} | levels | {m: self.metrics.get(m) for m in metrics}
+        )
+
 
 def read_rows(folder: Path) -> Iterator[Row]:
     with (folder / TABLE).open(encoding="utf-8-sig", newline="") as file:

@@ -23,17 +23,25 @@ class Scores:
     outcomes: Counter[str]
     frame_faults: Sequence[bool]
     frames: Sequence[Mapping[str, str]]
+    # By metric: each cause's sum over the runs. A metric is absent unless every run with figures has its split.
+    causes: Mapping[str, Counter[str]]
 
     @classmethod
     def of(cls, runs: Iterable[Measured]) -> "Scores":
         rows, failed, outcomes, faults, frames = [], [], Counter[str](), [], list[Mapping[str, str]]()
+        causes = {"sim_seconds": Counter[str](), "dollars": Counter[str]()}
         for run in runs:
+            causes = causes if run.causes or not run.metrics else {}
+            for metric, sums in causes.items():
+                sums.update(run.causes.get(metric, {}))
             rows.append(np.array([run.metrics.get(name, np.nan) for name in METRICS]))
             failed.append(run.failed)
             outcomes[run.outcome] += 1
             faults.append(bool(run.frame_faults))
             frames.append(frames[-1] if frames and frames[-1] == run.frame else run.frame)
-        return cls(dict(zip(METRICS, np.array(rows).T, strict=True)), np.array(failed), outcomes, faults, frames)
+        return cls(
+            dict(zip(METRICS, np.array(rows).T, strict=True)), np.array(failed), outcomes, faults, frames, causes
+        )
 
 
 def charged(metric: str, arms: Sequence[Scores]) -> list[list[float]] | None:

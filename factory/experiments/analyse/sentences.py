@@ -1,7 +1,14 @@
 """An experiment's results in words."""
 
+from collections.abc import Mapping, Sequence
+
+from factory.audit.causes import CAUSES, chief_causes
 from factory.experiments.analyse.metrics import METRICS
 from factory.experiments.analyse.results import Arm, Contrast, Metric, Sensitivity
+
+MAX_ARMS_NAMED = 4
+# Beside a run's own causes, a difference can hold the learner's bill, and what failed runs were charged.
+NAMES = CAUSES | {"learner": "the learner", "failed_runs": "the charge for failed runs"}
 
 
 def shown(value: float, metric: Metric, *, is_difference: bool = False) -> str:
@@ -32,10 +39,15 @@ def sentence_for(contrast: Contrast) -> str:
     if contrast.detectable:
         direction = "higher" if contrast.difference > 0 else "lower"
         parts = [f"{a} is {direction} in {label} than {b}: {_difference_of(contrast)}"]
+        parts[0] += because_of(contrast.causes, METRICS[contrast.metric])
+    elif contrast.difference and contrast.ci95[0] * contrast.ci95[1] > 0:
+        # The interval alone would say that there is a difference.
+        direction = "higher" if contrast.difference > 0 else "lower"
+        parts = [f"{a} was {direction} in {label} than {b}, which may be luck: {_why_unsettled(contrast)}"]
     else:
         parts = [f"No detectable difference in {label} between {a} and {b}: {_difference_of(contrast)}"]
-        if contrast.seeds_to_settle:
-            parts.append(f"about {contrast.seeds_to_settle:,} seeds would settle it")
+    if contrast.seeds_to_settle:
+        parts.append(f"about {contrast.seeds_to_settle:,} seeds would settle it")
     if contrast.failed:
         parts.append(f"{contrast.failed} of their runs failed")
     if contrast.frame_faults:
@@ -55,6 +67,28 @@ def trust_in(sensitivity: Sensitivity | None, *, is_real: bool) -> str:
     flip = f" It flips near {' or '.join(flips)}." if flips else ""
     holds = f"The sign holds in {sensitivity.sign_holds:.0%} of {sensitivity.profiles} plausible profiles{ties}."
     return f"{holds}{flip} No real model has checked it."
+
+
+def because_of(causes: Mapping[str, float], metric: Metric) -> str:
+    """The end of a sentence that names the chief causes of its difference, or nothing."""
+    chief = [f"{NAMES[cause]} ({shown(amount, metric, is_difference=True)})" for cause, amount in chief_causes(causes)]
+    return f", chiefly from {_joined(chief)}" if chief else ""
+
+
+def listed(arms: Sequence[str]) -> str:
+    names = [f"'{arm}'" for arm in arms[:MAX_ARMS_NAMED]]
+    return _joined([*names, f"{len(arms) - len(names)} more"] if arms[MAX_ARMS_NAMED:] else names)
+
+
+def _joined(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
+
+
+def _why_unsettled(contrast: Contrast) -> str:
+    difference = shown(contrast.difference, METRICS[contrast.metric], is_difference=True)
+    if contrast.effect_size is None:
+        return f"{difference} on {'one seed' if contrast.pairs == 1 else f'each of only {contrast.pairs} seeds'}"
+    return f"{difference}, with p = {contrast.p_corrected:.2g} once corrected for the other comparisons"
 
 
 def _difference_of(contrast: Contrast) -> str:

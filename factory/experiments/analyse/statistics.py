@@ -35,9 +35,9 @@ class Sample:
         half = float(stats.t.isf(ALPHA / family / 2, self.size - 1)) * self.deviation / math.sqrt(self.size)
         return self.mean - half, self.mean + half
 
-    @property
-    def estimate(self) -> Estimate:
-        return Estimate(mean=self.mean, ci95=self.interval())
+    def estimate(self, most: float = math.inf) -> Estimate:
+        """The mean of a figure that lies between 0 and `most`."""
+        return Estimate(mean=self.mean, ci95=within(self.interval(), 0, most))
 
     @property
     def effect_size(self) -> float | None:
@@ -64,6 +64,10 @@ class Sample:
 
         seeds = bisect_left(range(MAX_SEEDS), True, lo=min(self.size + 1, MAX_SEEDS), key=is_enough)
         return seeds if seeds < MAX_SEEDS else None
+
+
+def within(interval: Interval, least: float, most: float) -> Interval:
+    return max(interval[0], least), min(interval[1], most)
 
 
 def holm(ps: Sequence[float]) -> list[float]:

@@ -4,15 +4,17 @@ import atexit
 import multiprocessing
 import os
 import signal
+import sys
 import threading
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cache
 from itertools import islice
 from multiprocessing.util import Finalize
 from pathlib import Path
+from types import ModuleType
 
 from factory.errors import Interrupted
 from factory.experiments.execute.worker import Worker
@@ -49,7 +51,8 @@ def on_local_cores(jobs: Iterable[Job], staged: Path, permissions: Permissions, 
     try:
         while True:
             for trial, folder in islice(waiting, 2 * workers - len(running)):
-                running.add(pool.submit(_make_locally, trial, staged, folder, permissions))
+                with _without_main():
+                    running.add(pool.submit(_make_locally, trial, staged, folder, permissions))
             if not running:
                 return
             done, running = wait(running, return_when=FIRST_COMPLETED)
@@ -60,6 +63,16 @@ def on_local_cores(jobs: Iterable[Job], staged: Path, permissions: Permissions, 
         for process in set(multiprocessing.active_children()) - others if running else ():
             process.terminate()
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _without_main() -> Iterator[None]:
+    """A new worker runs the main script again if it is shown one, and a user's script would start the experiment."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 @cache

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from factory.audit.audit import audit
+from factory.audit.causes import causes_of
 from factory.errors import BadInput, Interrupted
 from factory.experiments.analyse.metrics import measure, measure_needs
 from factory.experiments.plan.controls import control_lessons
@@ -81,6 +82,7 @@ class Worker:
                 log_sha256=run.summary.log_sha256,
                 metrics=measure(run, audit(run, host) if recipe.audit else None, recipe.setup.planted),
                 needs=measure_needs(run),
+                causes=causes_of(run),
                 frame=_frame_of(run),
                 frame_faults=len(unplanned_faults(run)),
             )

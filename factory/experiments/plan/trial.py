@@ -53,6 +53,8 @@ class Measured(Record):
     log_sha256: str = ""
     metrics: dict[str, float] = {}  # noqa: RUF012
     needs: dict[str, dict[str, float]] = {}  # noqa: RUF012
+    # The splits of `sim_seconds` and `dollars`. Empty where an earlier release made the run.
+    causes: dict[str, dict[str, float]] = {}  # noqa: RUF012
     # What the manifest says of the toolchain, and a digest of each part of inputs/.
     frame: dict[str, str] = {}  # noqa: RUF012
     frame_faults: int = 0
