@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from factory.bundled import AGENTS
 from factory.minds.spec import build_mind, parse_spec
 from factory.sessions.model import checked, parts_of
+from factory.sessions.roster import Member
 from factory.sessions.tools.specs import REMEMBER, TOOLS
 from factory.settings import Settings, parse_assignment
-from factory.transcript.mail import CUSTOMER, Mail
+from factory.transcript.mail import Mail
 from factory.transcript.messages import ContextRef, Message, Text, ToolCall
 from factory.transcript.mind import Mind, MindUnavailable, Tool
+from factory.transcript.prompts import Prompts
+from factory.userfiles import read_text
 
 # Enough for the exchange. A model in this process would take the memory for all of a run's window.
 _WINDOW_TOKENS = 8192
-_SYSTEM = "You are bea, a builder. You get your work by mail, and do it with your tools."
 _OUTPUT = "README.md\ngreet.py"
 
 
@@ -39,7 +42,9 @@ def fault_of(spec: str, assignments: Sequence[str]) -> str:
 class _Exchange:
     def __init__(self, mind: Mind) -> None:
         self._mind = mind
-        self._context = [Message("system", (Text(_SYSTEM),))]
+        bea = Member("bea", "builder", read_text(AGENTS / "roles/builder.md"))
+        system = Prompts(AGENTS / "prompts", (), "").system(bea, [Member("lena", "lead", ""), bea])
+        self._context = [Message("system", (system,))]
 
     def play(self) -> None:
         self._mail(1, "Please run `ls` with your bash tool, and then say what it printed.")
@@ -56,7 +61,7 @@ class _Exchange:
         self._turn("a request for a summary", ())
 
     def _mail(self, number: int, body: str) -> None:
-        mail = Mail(number, CUSTOMER, "bea", "A look around", body)
+        mail = Mail(number, "lena", "bea", "A look around", body, f"look.{number}", "assign")
         self._context.append(Message("user", (Text(mail.render()),), mail.sender))
 
     def _notice(self, kind: str, text: str) -> None:

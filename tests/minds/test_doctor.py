@@ -5,6 +5,7 @@ import pytest
 from factory.cli.main import main
 from tests.minds.providers import STRICT, Chat, pointed_at, serving
 from tests.minds.scripted import completion, error, scripted
+from tests.minds.served import serve_mind
 
 
 def test_a_bare_machine_is_told_what_to_install(monkeypatch, tmp_path, capsys):
@@ -30,8 +31,10 @@ def test_a_provider_that_a_run_works_on_passes(kind, capsys):
         assert check_of(capsys, mind)["remedy"] == ""
 
 
-def test_the_simulated_mind_passes(capsys):
+def test_the_simulated_mind_passes_in_process_and_served(capsys):
     assert check_of(capsys, "simulated")["ok"]
+    with serve_mind("greeter") as url:
+        assert check_of(capsys, f"openai:{url}")["remedy"] == ""
 
 
 @pytest.mark.parametrize(
@@ -40,7 +43,7 @@ def test_the_simulated_mind_passes(capsys):
         ("the first mail", "run `ls`"),
         ("a tool's result", "tool_call_id"),
         ("a second mail", "run `pwd`"),
-        ("a request for lessons", "remember"),
+        ("a request for lessons", "Call `remember`"),
         ("a request for a summary", "Sum up"),
     ],
 )
