@@ -26,7 +26,7 @@ class Interrupted(Exception):
 
 
 class HostFailure(BadInput):
-    """This machine let a run down: its disk is full, it has hit a limit, or the learner has failed."""
+    """This machine let a run down: a full disk, a limit, a faulty environment variable, or a learner that failed."""
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
-from factory.errors import BadInput
+from factory.errors import HostFailure
 
 _CONNECT_SECONDS = 10
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -20,7 +20,7 @@ def key_in(*variables: str) -> str:
     for name in variables:
         if key := os.environ.get(name, "").strip():
             if not (key.isascii() and key.isprintable()):
-                raise BadInput(f"{name} holds characters that no key has")
+                raise HostFailure(f"{name} holds characters that no key has")
             return key
     return ""
 
@@ -39,7 +39,7 @@ def client_for(url: str, httpx: ModuleType) -> Any:
         )
     except (ValueError, httpx.InvalidURL):
         # The error would repeat the proxy's URL, which may hold a password.
-        raise BadInput("HTTP_PROXY, HTTPS_PROXY and ALL_PROXY must each be an http, https or socks5 URL") from None
+        raise HostFailure("HTTP_PROXY, HTTPS_PROXY and ALL_PROXY must each be an http, https or socks5 URL") from None
 
 
 def _keep_alive(event: str, details: Mapping[str, Any]) -> None:

@@ -68,6 +68,11 @@ class Analysis:
             warnings=tuple(dict.fromkeys(self._warnings(contrasts))),
         )
 
+    @property
+    def measured(self) -> list[str]:
+        """The metrics that any run has."""
+        return [m for m in METRICS if not all(np.isnan(scores.columns[m]).all() for scores in self._scores.values())]
+
     def rows(self) -> Iterator[Row]:
         for arm in self._plan.arms.values():
             for trial in self._schedule.of_arm(arm):
@@ -210,4 +215,5 @@ class Analysis:
             yield f"{counted(failed, 'run')} of the sweep over profiles failed, each charged in the same way."
         for metric in self._plan.spec.metrics:
             if metric not in self._values:
-                yield f"{metric} could not be measured in any run."
+                runs = "every run, so it is not compared" if metric in self.measured else "any run"
+                yield f"{metric} could not be measured in {runs}."

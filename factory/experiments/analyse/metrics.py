@@ -34,15 +34,18 @@ _FROM_THE_AUDIT = {
     "boundary_tax_seconds": _cost("tax of forgetting", "seconds"),
 }
 AUDITED = frozenset(_FROM_THE_AUDIT)
+# A run has it only if its model's server says what it had cached.
+REPORTED_DOLLARS = "reported_dollars"
 
 METRICS = {
     "delivery": Metric(label="criteria met", unit="share", better="higher"),
     "needs_delivered": Metric(label="needs delivered", unit="count", better="higher"),
     "sim_seconds": _cost("time", "seconds"),
     "lead_seconds": _cost("lead time", "seconds"),
-    "dollars": _cost("the team's cost", "dollars"),
-    "learner_dollars": _cost("the learner's cost", "dollars"),
-    "total_dollars": _cost("cost with the learner", "dollars"),
+    "dollars": _cost("the team's simulated cost", "dollars"),
+    REPORTED_DOLLARS: _cost("the team's cost by its server's count", "dollars"),
+    "learner_dollars": _cost("the learner's simulated cost", "dollars"),
+    "total_dollars": _cost("simulated cost with the learner", "dollars"),
     "tokens": _cost("uncached tokens", "tokens"),
     "tokens_sent": _cost("all tokens, cached too", "tokens"),
     "turns": _cost("turns"),
@@ -89,7 +92,7 @@ def measure(run: RunFolder, audit: Audit | None, planted: Sequence[LessonTable])
         figures |= {_kind_key(kind): count for kind, count in audit.counts.items()}
         figures["boundary_tax_seconds"] = sum(audit.tax_total(item).seconds for item in tax.ITEMS)
     figures |= {name: getattr(summary, name) for name in METRICS if name not in figures and hasattr(summary, name)}
-    return {name: float(figures[name]) for name in METRICS if name in figures}
+    return {name: float(figures[name]) for name in METRICS if figures.get(name) is not None}
 
 
 def measure_needs(run: RunFolder) -> dict[str, dict[str, float]]:

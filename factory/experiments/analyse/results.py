@@ -173,7 +173,7 @@ class Results(Record):
 
     def shown(self, most: int) -> list[str]:
         """The metrics for a table of the arms: the first that are compared, and always lead time and dollars."""
-        names = dict.fromkeys([*self.compared[:most], "lead_seconds", "dollars", "learner_dollars"])
+        names = dict.fromkeys([*self.compared[:most], "lead_seconds", "dollars", "reported_dollars", "learner_dollars"])
         return [name for name in names if all(name in arm.means for arm in self.arms)]
 
 

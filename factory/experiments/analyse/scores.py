@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from factory.experiments.analyse.metrics import METRICS
+from factory.experiments.analyse.metrics import METRICS, REPORTED_DOLLARS
 from factory.experiments.plan.trial import Measured
 
 Column = NDArray[np.float64]
@@ -37,7 +37,10 @@ class Scores:
 
 
 def charged(metric: str, arms: Sequence[Scores]) -> list[list[float]] | None:
-    """Each arm's values, or None if no run has the figure."""
+    """Each arm's values, or None if the runs lack the figure."""
+    # A sound run whose server gave no count must not be charged another's bill.
+    if metric == REPORTED_DOLLARS and any((np.isnan(arm.columns[metric]) & ~arm.failed).any() for arm in arms):
+        return None
     return charge(metric, [arm.columns[metric] for arm in arms], [arm.failed for arm in arms])
 
 

@@ -38,7 +38,7 @@ def estimate(plan: Plan, permissions: Permissions) -> Cost:
         setup = trial.recipe.setup
         kind = f"{setup.scenario} {setup.trained_on}"
         runs[kind] += 1
-        if trial.keep:
+        if trial.keep or not plan.is_simulated:
             kept[kind] += 1
         pilots.setdefault(kind, trial)
     core_seconds = model_seconds = tokens = disk_bytes = dollars = 0.0

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from factory.errors import BadInput, Interrupted
@@ -13,7 +14,7 @@ from factory.experiments.execute import cluster, pools
 from factory.experiments.execute.journal import Journal
 from factory.experiments.plan.plan import Plan
 from factory.experiments.plan.schedule import Schedule
-from factory.experiments.plan.trial import Permissions
+from factory.experiments.plan.trial import INTERRUPTED, Permissions
 from factory.sessions.shapes.options import declared_by, warn_of_unread
 from factory.simulation.host import Host
 from factory.simulation.record.manifest import write_json
@@ -49,7 +50,7 @@ def run_plan(plan: Plan, out: Path, resources: Resources = Resources()) -> resul
                 folder.rmdir()
         analysis = Analysis(plan, schedule, journal, out)
         found = analysis.results()
-        rows.write_rows(out, analysis.rows(), list(plan.factors), list(found.metrics))
+        rows.write_rows(out, analysis.rows(), list(plan.factors), analysis.measured)
         with suppress(shutil.SameFileError):
             shutil.copyfile(plan.path, out / f"{plan.name}.toml")
         write_json(out / results.FILE, found.model_dump(mode="json"))
@@ -76,16 +77,25 @@ def _make_trials(plan: Plan, schedule: Schedule, journal: Journal, out: Path, re
     if done == total:
         return
     waiting = (trial for trial in schedule.trials() if not journal.is_settled(trial.key))
-    jobs = ((trial, out / schedule.folder_of(trial)) for trial in waiting)
+    interruptions: list[str] = []
+    jobs = ((trial, out / schedule.folder_of(trial)) for trial in takewhile(lambda _: not interruptions, waiting))
     failed = 0
     resources.on_progress(done, total, failed)
     with closing(_pool(plan, jobs, resources, total - done)) as making:
         for measured in making:
+            if measured.outcome == INTERRUPTED:
+                interruptions.append(measured.reason)
+                # A local run can be resumed. What a cluster has under way would be lost, so it may finish.
+                if resources.scheduler:
+                    continue
+                break
             journal.add(measured)
             done += 1
             if measured.failed:
                 failed += 1
             resources.on_progress(done, total, failed)
+    if interruptions:
+        raise Interrupted("\n".join(dict.fromkeys(interruptions)))
 
 
 def _pool(plan: Plan, jobs: Iterable[pools.Job], resources: Resources, count: int) -> pools.Making:

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from factory.audit.audit import audit
-from factory.errors import BadInput, Interrupted
+from factory.errors import BadInput, HostFailure, Interrupted
 from factory.experiments.analyse.metrics import measure, measure_needs
 from factory.experiments.plan.controls import control_lessons
 from factory.experiments.plan.staging import digest_of, localised
-from factory.experiments.plan.trial import Measured, Permissions, Trial
+from factory.experiments.plan.trial import INTERRUPTED, Measured, Permissions, Trial
 from factory.extensions import fault_in_users_code
 from factory.memory.lessons import LESSON_KINDS
 from factory.memory.memory import Memory
@@ -67,7 +67,7 @@ class Worker:
         return measured
 
     def _make_in(self, folder: Path, trial: Trial, staged: Path, permissions: Permissions) -> Measured:
-        """Makes a trial's run. Whatever goes wrong in it is its outcome, and does not stop the experiment."""
+        """Makes a trial's run. Whatever goes wrong in it is its outcome, and is never raised."""
         recipe = trial.recipe
         sandbox = permissions.sandbox and not recipe.is_harmless
         # A fork's parent is someone's past. All else was named by whoever runs the experiment.
@@ -91,8 +91,10 @@ class Worker:
             cause = str(error) if isinstance(error, BadInput | Interrupted) else f"{type(error).__name__}: {error}"
             # By the file's name alone, since its folder differs from run to run.
             cause = fault_in_users_code(error).removeprefix(f"{folder}/inputs/named/") or cause
-            measured = Measured(key=trial.key, outcome="error", reason=cause.split("\n")[0])
-        shutil.rmtree(folder / "agents" if trial.keep or measured.failed else folder, ignore_errors=True)
+            outcome = INTERRUPTED if isinstance(error, Interrupted | HostFailure) else "error"
+            measured = Measured(key=trial.key, outcome=outcome, reason=cause.split("\n")[0])
+        is_kept = trial.keep or measured.failed or _is_paid_for(folder)
+        shutil.rmtree(folder / "agents" if is_kept else folder, ignore_errors=True)
         return measured
 
     def _run(self, trial: Trial, staged: Path, folder: Path, host: Host) -> RunFolder:
@@ -124,9 +126,17 @@ class Worker:
         return self._trained[key]
 
 
+def _is_paid_for(folder: Path) -> bool:
+    """Whether the folder holds a run in which a real model may have answered, for an agent or for the learner."""
+    if not (folder / "manifest.json").exists():
+        return False
+    settings = RunFolder(folder).settings_at()
+    return not is_simulated(settings) or bool(settings.extractor)
+
+
 def _resumed(folder: Path, host: Host) -> RunFolder | None:
     """A real model's replies have been paid for. Anything else that was left half done starts again."""
-    if (folder / "manifest.json").exists() and not is_simulated(RunFolder(folder).settings_at()):
+    if _is_paid_for(folder):
         return running.resume(folder, host)
     shutil.rmtree(folder, ignore_errors=True)
     return None

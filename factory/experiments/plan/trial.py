@@ -10,6 +10,8 @@ from factory.userfiles import Record
 
 # A run with any other has failed.
 SOUND_OUTCOMES = ("done", "stopped")
+# A model's provider or the machine cut the run short. That says nothing of its arm, so it is never recorded.
+INTERRUPTED = "interrupted"
 
 
 class Recipe(Record):
@@ -37,7 +39,7 @@ class Recipe(Record):
 class Trial:
     recipe: Recipe
     seed: int
-    # A failed run is kept whatever this says.
+    # A run that failed or was paid for is kept whatever this says.
     keep: bool
 
     @property

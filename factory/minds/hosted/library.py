@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from factory.errors import BadInput
+from factory.errors import HostFailure
 from factory.minds.connections import client_for
 from factory.minds.refusals import Refusal, warn_once, without_keys
 from factory.transcript.mind import MindUnavailable, Reply
@@ -74,4 +74,4 @@ class Library:
                 return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
         except ValueError:
             pass
-        raise BadInput(f"{self._prefix}_BASE_URL must be a URL that starts with http:// or https:// and a host")
+        raise HostFailure(f"{self._prefix}_BASE_URL must be a URL that starts with http:// or https:// and a host")
