@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from factory.transcript.mind import MindUnavailable
@@ -29,9 +29,12 @@ _OVERFLOW = "|".join(
 
 
 class Refusal(Exception):
-    def __init__(self, status: int, body: str, keys: Iterable[str] = ()) -> None:
+    def __init__(
+        self, status: int, body: str, keys: Iterable[str] = (), headers: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__(f"HTTP {status}: {' '.join(without_keys(body, keys).split())[:_MAX_QUOTED_CHARACTERS]}")
         self.status = status
+        self.headers = headers or {}
         self._body = body
 
     def says(self, pattern: str) -> bool:
@@ -69,7 +72,12 @@ class Refusal(Exception):
         # llama-server answers 500 when the model's chat template refuses the messages.
         lasting = self.status == 501 or self.says("insufficient_quota|jinja|raise_exception|roles must alternate")
         explained = self.overflow or self.unparsable_reply or self.lacks_tools or self.wants_single_calls
-        return (self.status in (408, 429) or self.status >= 500) and not lasting and not explained
+        # A response of OpenAI's that has failed comes under status 200.
+        failed_inside = self.status == 200 and self.says("server_error|rate_limit_exceeded|overloaded_error")
+        may_pass = self.status in (408, 409, 429) or self.status >= 500 or failed_inside
+        # Anthropic and OpenAI can say so outright.
+        may_pass = {"true": True, "false": False}.get(self.headers.get("x-should-retry", ""), may_pass)
+        return may_pass and not lasting and not explained
 
 
 def withheld(reason: object, words: object) -> MindUnavailable:

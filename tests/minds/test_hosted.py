@@ -50,6 +50,34 @@ def test_a_passing_fault_is_retried(spec):
 
 
 @both
+def test_a_wait_that_the_provider_asks_for_is_told_in_its_words(spec, monkeypatch, caplog):
+    pauses = []
+    monkeypatch.setattr("factory.minds.retries.time.sleep", pauses.append)
+    assert ask(spec, (*error(429, "Slow down"), [("Retry-After", "40")]), HI[spec])[0].text == "hi"
+    assert pauses == [40] and "a wait of 40s" in caplog.text and "Slow down" in caplog.text
+
+
+@both
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        ((*error(429, "Daily limit"), [("Retry-After", "3600")]), "a wait of 1h 00m.*Daily limit"),
+        ((*error(429, "Daily limit"), [("Retry-After", "Fri, 01 Jan 2100 00:00:00 GMT")]), "a wait of.*Daily limit"),
+        (error(429, "Check your plan", code="insufficient_quota"), "Check your plan"),
+        ((*error(500, "Hopeless"), [("x-should-retry", "false")]), "Hopeless"),
+    ],
+)
+def test_a_fault_that_will_not_pass_soon_is_not_tried_again(spec, answer, words):
+    with pytest.raises(MindUnavailable, match=words):
+        ask(spec, answer, HI[spec])
+
+
+def test_a_response_that_failed_on_the_servers_side_is_tried_again():
+    failed = response(status="failed", error={"code": "server_error", "message": "Something went wrong."})
+    assert ask(GPT, failed, HI[GPT])[0].text == "hi"
+
+
+@both
 @pytest.mark.parametrize(
     ("answer", "words"),
     [
@@ -62,7 +90,7 @@ def test_a_passing_fault_is_retried(spec):
     ],
 )
 def test_a_lasting_fault_makes_the_mind_unavailable(spec, answer, words, monkeypatch):
-    monkeypatch.setattr("factory.minds.hosted.library.RETRIES", 0)
+    monkeypatch.setattr("factory.minds.hosted.library.BACKOFF_SECONDS", ())
     with pytest.raises(MindUnavailable, match=words):
         ask(spec, answer)
 

@@ -32,7 +32,7 @@ def test_a_passing_fault_is_retried(fault):
 
 def test_pauses_grow_and_heed_retry_after(monkeypatch):
     pauses = []
-    monkeypatch.setattr("factory.minds.openai.endpoint.time.sleep", pauses.append)
+    monkeypatch.setattr("factory.minds.retries.time.sleep", pauses.append)
     with scripted(DROP, DROP, (*error(429, "later"), [("Retry-After", "7")]), completion()) as (url, _):
         OpenAIMind(url).respond(HELLO, [])
     assert pauses == [0.25, 0.5, 7]

@@ -12,10 +12,8 @@ import httpx2
 from factory.errors import HostFailure
 from factory.minds.connections import client_for
 from factory.minds.refusals import Refusal, warn_once, without_keys
+from factory.minds.retries import BACKOFF_SECONDS, with_retries
 from factory.transcript.mind import MindUnavailable, Reply
-
-# With the libraries' own pauses, that is some forty seconds, or as long as `Retry-After` asks.
-RETRIES = 7
 
 
 class Library:
@@ -30,17 +28,22 @@ class Library:
 
     def client_options(self) -> dict[str, Any]:
         client = client_for(self._url or "", httpx2)
-        return {"http_client": client, "timeout": client.timeout, "max_retries": RETRIES}
+        # The libraries' own retries wait in silence, and do not read why a request failed.
+        return {"http_client": client, "timeout": client.timeout, "max_retries": 0}
 
     def send(self, create: Callable[..., Any], request: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
         """The server's answer to a request, with the user's fields in place of ours. One that is None is left out."""
         # The libraries cannot encode a lone surrogate from a tool's output, nor a NaN in a call.
         encodable = json.loads(json.dumps(request, ensure_ascii=False).encode(errors="replace"), parse_constant=str)
         extra = {name: self._module.omit if value is None else value for name, value in fields.items()}
+        arguments = {**encodable, "extra_body": extra}
+        return with_retries(lambda: self._attempt(create, arguments), self._server, BACKOFF_SECONDS)
+
+    def _attempt(self, create: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
         try:
-            response = create(**encodable, extra_body=extra).http_response
+            response = create(**arguments).http_response
         except self._module.APIStatusError as error:
-            raise Refusal(error.status_code, error.response.text, [self._key]) from None
+            raise Refusal(error.status_code, error.response.text, [self._key], error.response.headers) from None
         except self._module.APIError as error:
             cause = without_keys(str(error.__cause__ or error), [self._key])
             raise MindUnavailable(f"cannot reach {self._server}: {cause}") from None
@@ -51,7 +54,7 @@ class Library:
         # A failure may come under status 200, from a gateway or as a response that has failed.
         if not isinstance(answer, dict) or answer.get("error"):
             words = json.dumps(answer["error"]) if isinstance(answer, dict) else response.text
-            raise Refusal(response.status_code, words, [self._key])
+            raise Refusal(response.status_code, words, [self._key], response.headers)
         return answer
 
     def reply_to(self, refusal: Refusal) -> Reply:

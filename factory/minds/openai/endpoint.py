@@ -1,8 +1,6 @@
 """HTTP to a model server: the key, and retries."""
 
 import json
-import re
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,12 +8,11 @@ import httpx
 
 from factory.minds.connections import client_for, key_in
 from factory.minds.refusals import Refusal
+from factory.minds.retries import BACKOFF_SECONDS, with_retries
 from factory.transcript.mind import MindUnavailable
 
 KEY_VARIABLES = ("FACTORY_API_KEY", "OPENAI_API_KEY")
-BACKOFF_SECONDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
 
-_MAX_RETRY_AFTER_SECONDS = 120
 # The `finish_reason`s of a reply that the server itself broke off.
 _BROKEN_OFF = ("error", "abort", "network_error", "insufficient_system_resource")
 
@@ -40,23 +37,14 @@ class Endpoint:
         return self._request("POST", f"{self.url}/chat/completions", json.dumps(request))
 
     def _request(self, method: str, url: str, body: str | None) -> Mapping[str, Any]:
-        pauses = iter(self._backoff_seconds)
-        while True:
-            asked_seconds = 0.0
+        def attempt() -> Mapping[str, Any]:
             try:
-                headers = {"Content-Type": "application/json"}
-                response = self._client.request(method, url, content=body, headers=headers)
-                asked_seconds = _retry_after_seconds(response)
-                return self._document(response)
+                response = self._client.request(method, url, content=body, headers={"Content-Type": "application/json"})
             except httpx.RequestError as error:
-                failure: Exception = MindUnavailable(f"cannot reach the model at {self.url}: {error}")
-            except Refusal as refusal:
-                if not refusal.is_temporary:
-                    raise
-                failure = refusal
-            if (pause := next(pauses, None)) is None:
-                raise failure
-            time.sleep(max(pause, asked_seconds))
+                raise MindUnavailable(f"cannot reach the model at {self.url}: {error}") from None
+            return self._document(response)
+
+        return with_retries(attempt, self.url, self._backoff_seconds)
 
     def _document(self, response: httpx.Response) -> Mapping[str, Any]:
         try:
@@ -67,7 +55,7 @@ class Endpoint:
             return document
         # A gateway may send its upstream's failure, or half a reply, under status 200.
         garbled = response.is_success and response.request.method == "POST"
-        raise Refusal(502 if garbled else response.status_code, response.text, [self._key])
+        raise Refusal(502 if garbled else response.status_code, response.text, [self._key], response.headers)
 
 
 def _tells_of_failure(document: Mapping[str, Any]) -> bool:
@@ -77,8 +65,3 @@ def _tells_of_failure(document: Mapping[str, Any]) -> bool:
         case {"choices": [dict(choice), *_]} if choice.get("error") or choice.get("finish_reason") in _BROKEN_OFF:
             return True
     return bool(document.get("error"))
-
-
-def _retry_after_seconds(response: httpx.Response) -> float:
-    asked = response.headers.get("Retry-After", "")
-    return min(float(asked), _MAX_RETRY_AFTER_SECONDS) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else 0

@@ -8,9 +8,10 @@ from typing import Any
 from factory.minds.calls_as_json import CallsAsJson
 from factory.minds.completion import read_completion
 from factory.minds.openai.dialect import Dialect, discover
-from factory.minds.openai.endpoint import BACKOFF_SECONDS, KEY_VARIABLES, Endpoint
+from factory.minds.openai.endpoint import KEY_VARIABLES, Endpoint
 from factory.minds.openai.request import request_for
 from factory.minds.refusals import Refusal, warn_once
+from factory.minds.retries import BACKOFF_SECONDS
 from factory.transcript.messages import Message
 from factory.transcript.mind import MindUnavailable, Reply, Tool
 
