@@ -177,13 +177,16 @@ def test_after_a_change_claude_loses_only_the_thinking_that_came_before_it():
 
 
 @pytest.mark.parametrize(("kind", "secret"), [(Anthropic, '"signature": "'), (Responses, '"encrypted_content": "')])
-def test_reasoning_that_the_server_no_longer_accepts_is_left_out(kind, secret):
+def test_reasoning_that_the_server_refused_is_never_sent_again_and_newer_reasoning_is(kind, secret):
     with serving(provider := kind()) as spec:
         mind = build_mind(spec)
         *context, reply = turn(mind, HELLO)
         spoilt = json.loads(json.dumps(reply.reasoning.content).replace(secret, f"{secret}x"))
-        assert mind.respond([*context, replace(reply, reasoning=Reasoning(spec, spoilt))], [BASH]).text == "Done."
-    assert provider.refusals and secret not in json.dumps(provider.answered[-1])
+        context.append(replace(reply, reasoning=Reasoning(spec, spoilt)))
+        for _ in range(3):
+            context = [*turn(mind, context), HELLO[1]]
+    assert len(provider.refusals) == 1
+    assert [json.dumps(request).count(secret) for request in provider.answered[1:]] == [0, 1, 2]
 
 
 def test_a_required_tool_is_forced_where_it_can_be_and_else_asked_for():

@@ -8,14 +8,16 @@ from typing import Any
 import anthropic
 
 from factory.minds.connections import key_in
-from factory.minds.hosted.anthropic_prompt import Prompt, Thinking
+from factory.minds.hosted.anthropic_prompt import Prompt
 from factory.minds.hosted.library import Library
+from factory.minds.hosted.refused_reasoning import RefusedReasoning
 from factory.minds.refusals import Refusal, warn_once, withheld
 from factory.minds.usage import with_usage
 from factory.transcript.messages import Message, Reasoning, ToolCall
 from factory.transcript.mind import Reply, Tool
 
 _FINISHED = ("end_turn", "tool_use", "stop_sequence", "pause_turn", None)
+_BAD_THINKING = "(invalid .?signature|invalid .?data|cannot be modified)"
 
 
 class AnthropicMind:
@@ -31,13 +33,15 @@ class AnthropicMind:
         self._cache_mark = self._fields.pop("cache_control", {"type": "ephemeral"})
         # What this model's refusals have shown.
         self._forces_tools = True
-        self._thinking: Thinking = "all"
+        self._takes_moved_thinking = True
+        self._refused = RefusedReasoning()
 
     def respond(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Reply:
-        forces_tools, thinking = self._forces_tools, self._thinking
+        forces_tools = self._forces_tools
         # Each pass gives up one more thing that the server rejects, so the loop ends.
         while True:
-            prompt = Prompt(messages, tools, self._source, thinking, forces_tools)
+            sent = self._refused.left_out_of(messages)
+            prompt = Prompt(sent, tools, self._source, self._takes_moved_thinking, forces_tools)
             request = self._request | prompt.fields(self._cache_mark)
             try:
                 answer = self._library.send(self._client.messages.with_raw_response.create, request, self._fields)
@@ -45,10 +49,11 @@ class AnthropicMind:
             except Refusal as refusal:
                 if forces_tools and refusal.rejects("tool_choice"):
                     forces_tools = self._forces_tools = False
-                elif thinking != "none" and refusal.rejects("(invalid .?signature|invalid .?data|cannot be modified)"):
-                    self._thinking = "in place"
-                    thinking = "in place" if thinking == "all" else "none"
+                elif prompt.has_moved_thinking and refusal.rejects(_BAD_THINKING):
+                    self._takes_moved_thinking = False
                     warn_once("the model takes no thinking back once what came before has changed, so it is left out")
+                elif prompt.with_thinking and refusal.rejects(_BAD_THINKING):
+                    self._refused.add(prompt.with_thinking)
                 else:
                     return self._library.reply_to(refusal)
         try:

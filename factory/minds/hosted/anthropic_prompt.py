@@ -3,22 +3,25 @@
 import json
 from collections.abc import Sequence
 from hashlib import sha256
-from typing import Any, Literal
+from typing import Any
 
 from factory.transcript.messages import Message
 from factory.transcript.mind import Tool
-
-# Which thinking goes back. Newer models refuse a block unless all before it is as it was when the block was written,
-# which a summary, a masked output or another set of tools undoes. The rest is still `in place`.
-Thinking = Literal["all", "in place", "none"]
 
 _Block = dict[str, Any]
 
 
 class Prompt:
     def __init__(
-        self, messages: Sequence[Message], tools: Sequence[Tool], source: str, thinking: Thinking, forces_tools: bool
+        self, messages: Sequence[Message], tools: Sequence[Tool], source: str, sends_moved: bool, forces_tools: bool
     ) -> None:
+        """Thinking has moved if anything before it has changed, as by a summary, a masked output or other tools.
+
+        Newer models refuse it then.
+        """
+        # The replies whose thinking goes back, and whether any of that has moved.
+        self.with_thinking: list[Message] = []
+        self.has_moved_thinking = False
         self._system = [block for message in messages if message.role == "system" for block in _text(message.text)]
         required = [tool for tool in tools if tool.required]
         self._tools = _tool_fields(required or tools, messages, is_forced=bool(required) and forces_tools)
@@ -29,7 +32,10 @@ class Prompt:
                 self._add("user", _text(message.text))
             elif message.role == "assistant":
                 kept = message.reasoning_from(source)
-                goes_back = thinking == "all" or (thinking == "in place" and kept.get("after") == self.digest)
+                has_moved = kept.get("after") != self.digest
+                if goes_back := bool(kept) and (sends_moved or not has_moved):
+                    self.with_thinking.append(message)
+                    self.has_moved_thinking |= has_moved
                 self._add_reply(message, kept.get("blocks", []) if goes_back else [])
         if required and not forces_tools:
             self._add("user", _text(f"Answer with a call to {' or '.join(tool.name for tool in required)}."))

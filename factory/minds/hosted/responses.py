@@ -8,7 +8,8 @@ import openai
 
 from factory.minds.connections import key_in
 from factory.minds.hosted.library import Library
-from factory.minds.refusals import Refusal, warn_once, withheld
+from factory.minds.hosted.refused_reasoning import RefusedReasoning
+from factory.minds.refusals import Refusal, withheld
 from factory.minds.usage import with_usage
 from factory.transcript.messages import Message, Reasoning
 from factory.transcript.mind import Reply, Tool
@@ -35,20 +36,21 @@ class ResponsesMind:
         self._source = f"responses:{model}"
         self._fields = fields
         self._rejected_fields: frozenset[str] = frozenset()
+        self._refused = RefusedReasoning()
 
     def respond(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Reply:
-        rejected, with_reasoning = self._rejected_fields, True
+        rejected = self._rejected_fields
         # Each pass gives up one more thing that the server rejects, so the loop ends.
         while True:
-            request = self._request_for(messages, tools, with_reasoning)
+            sent = self._refused.left_out_of(messages)
+            request = self._request_for(sent, tools)
             accepted = {field: value for field, value in request.items() if field not in rejected}
             try:
                 answer = self._library.send(self._client.responses.with_raw_response.create, accepted, self._fields)
                 break
             except Refusal as refusal:
-                if with_reasoning and refusal.says(_BAD_REASONING):
-                    with_reasoning = False
-                    warn_once("the server cannot read the model's earlier reasoning, as under another account's key")
+                if refusal.says(_BAD_REASONING) and any(message.reasoning_from(self._source) for message in sent):
+                    self._refused.add(sent)
                 elif fields := set(filter(refusal.rejects, _OPTIONAL_FIELDS)) - rejected:
                     rejected = self._rejected_fields = rejected | fields
                 else:
@@ -58,10 +60,10 @@ class ResponsesMind:
         except (LookupError, TypeError, AttributeError):
             raise self._library.unreadable(answer) from None
 
-    def _request_for(self, messages: Sequence[Message], tools: Sequence[Tool], with_reasoning: bool) -> dict[str, Any]:
+    def _request_for(self, messages: Sequence[Message], tools: Sequence[Tool]) -> dict[str, Any]:
         items: list[dict[str, Any]] = []
         for message in messages:
-            items += _items_of(message, message.reasoning_from(self._source).get("items", []) if with_reasoning else [])
+            items += _items_of(message, message.reasoning_from(self._source).get("items", []))
         # Requests with one key go to the same cache, so it is that of the start which an agent's sessions share.
         request = {**self._request, "input": items, "prompt_cache_key": "".join(m.digest for m in messages[:1])}
         required = [tool for tool in tools if tool.required]
