@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from factory.world.shell.command import Outcome
+from factory.world.shell.limit_notes import setting_behind
 from factory.world.shell.shell import TIMED_OUT
 
 SHOWN_LINES = 25
@@ -42,7 +43,10 @@ def missing_modules(output: str) -> str:
 
 
 def advice_on(outcome: Outcome, environment: str, npm_project: Path | None, options: Options) -> Iterator[str]:
-    if outcome.exit_code == TIMED_OUT:
+    limit = setting_behind(outcome.output)
+    if outcome.exit_code == TIMED_OUT and limit not in ("", "command_timeout_seconds"):
+        yield f"It ran into the setting {limit}. Raise that, or give a command that needs less."
+    elif outcome.exit_code == TIMED_OUT:
         yield f"It ran into a limit. Give a longer {options.timeout}, or a command that runs fewer tests."
     if modules := missing_modules(outcome.output):
         if environment not in ("", sys.prefix):

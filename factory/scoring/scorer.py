@@ -16,6 +16,7 @@ from factory.scoring.runners.running import is_first_hand, run_in, run_tests
 from factory.transcript.failures import each_failure, title_and_place
 from factory.world.git.repos import Origin
 from factory.world.shell.command import Outcome
+from factory.world.shell.limit_notes import note_in, setting_behind
 from factory.world.shell.shell import TIMED_OUT, Shell
 
 # The version of the rule by which a criterion counts as met. Under the first, exit code 0 was enough.
@@ -94,6 +95,12 @@ class Judge:
         return {criterion.id for criterion in sharing if all(map(has_passed, criterion.test.split()))}
 
     def _objection(self, criterion: Criterion, report: Report) -> str:
+        objection, outcome = self._fault_in(criterion, report), report.outcome
+        if objection and outcome.exit_code == TIMED_OUT and (note := note_in(outcome.output)):
+            return f"the tests ran into {setting_behind(note) or 'a limit'} {note}"
+        return objection
+
+    def _fault_in(self, criterion: Criterion, report: Report) -> str:
         command, outcome = self._command([criterion]), report.outcome
         expected = report.runners if is_first_hand(report, command) else self._runners_of(criterion, report)
         if not expected <= report.runners:

@@ -6,12 +6,14 @@ from contextlib import closing
 import pytest
 
 from factory.settings import default_settings
+from factory.simulation.replay import replay
 from factory.world.fast import warm
 from factory.world.files import File
 from factory.world.shell import disk_use, watch
 from factory.world.shell.command import Scope, in_bash
 from factory.world.shell.shell import Shell
-from tests.support import needs_sandbox
+from tests import puppets
+from tests.support import events, needs_sandbox
 
 pytestmark = needs_sandbox
 
@@ -78,6 +80,32 @@ def test_quick_commands_add_up_and_a_full_workspace_can_still_be_cleared(bash, t
     monkeypatch.setattr(disk_use, "used_on", lambda _: sum(f.stat().st_size for f in tmp_path.glob("home/*")))
     commands = [f"{WRITE} >a", f"{WRITE} >b", "ls", "echo more >c", "rm b c", "echo more >c"]
     assert ["Delete some" in bash(command).output for command in commands] == [False, True, False, True, False, False]
+
+
+def test_in_a_full_workspace_a_lock_file_does_no_harm_and_earlier_growth_is_not_blamed(bash, tmp_path):
+    assert bash(f"{WRITE} >a; {WRITE} >b; sleep 20").exit_code == 124
+    assert bash("touch lock; sleep 0.2; rm lock").exit_code == 0
+    (tmp_path / "home/by-a-file-tool").write_bytes(b"x" * 1_000_000)
+    assert bash("ls").exit_code == 0
+    assert "[stopped: the files" in bash(f"{WRITE} >c; sleep 20").output
+
+
+def test_a_call_that_a_limit_touched_replays_from_the_record(run, host, tmp_path):
+    crowd = "for n in {1..24}; do sleep 20 & done; wait"
+    commands = [f"cat {tmp_path}/word; {crowd}", f"grep -q then {tmp_path}/word || {{ {crowd}; }}"]
+    (tmp_path / "word").write_text("then")
+    played = puppets.play(run, {"lead": [map(puppets.bash, commands)]}, command_processes=16)
+    assert [ran.failed for ran in events(played, "tool")] == [True, False]
+    (tmp_path / "word").write_text("now")
+    replayed = replay(played.path, host)
+    assert replayed.first_difference is None
+    assert ["ran into a limit this time" in note for note in replayed.notes] == [True]
+
+
+def test_hidden_tests_that_a_limit_stops_are_said_to_have_met_it(run):
+    crowd = puppets.write("bye.py", THREADS), puppets.bash("git add -A; git commit -qm Crowd; git push")
+    played = puppets.play(run, {"lead": [crowd]}, command_processes=16)
+    assert any("command_processes [stopped: more than 16" in why for why in played.objections.values())
 
 
 def test_a_link_counts_for_nothing_but_itself(bash):

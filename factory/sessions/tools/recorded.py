@@ -6,6 +6,7 @@ from dataclasses import replace
 from factory.transcript.messages import ToolCall
 from factory.world.events import ToolRan
 from factory.world.past import Past
+from factory.world.shell.limit_notes import note_in
 from factory.world.shell.normalise import differ_only_in_figures
 
 _SHOW_THE_WORLD = ("bash", "git", "read")
@@ -23,6 +24,12 @@ def as_recorded(call: ToolCall, recorded: ToolRan, past: Past) -> ToolCall:
         return then if call.failed == then.failed else call
     if _FRAMES_FOLDERS.search(call.arguments_json) or _say_the_same(call, then):
         return then
+    # Timing decides how far such a command gets, and even whether it is stopped.
+    if _met_a_limit(then):
+        return then
+    if _met_a_limit(call):
+        past.notes.append(f"the call at event {recorded.seq} ran into a limit this time. Its recorded output was kept")
+        return then
     if past.compares_outputs:
         return call
     # What the agent saw is what it acted on. If the repositories differ as well, the log says so.
@@ -35,6 +42,10 @@ def as_expected(call: ToolCall, expected: ToolRan) -> ToolCall:
     then = replace(call, output=expected.output)
     is_same_call = (call.id, call.arguments, call.failed) == (expected.call, expected.arguments, expected.failed)
     return then if is_same_call and differ_only_in_figures(call.output or "", expected.output) else call
+
+
+def _met_a_limit(call: ToolCall) -> bool:
+    return call.failed and bool(note_in(call.output or ""))
 
 
 def _say_the_same(one: ToolCall, other: ToolCall) -> bool:

@@ -19,7 +19,7 @@ from factory.settings import CurrentSettings
 from factory.world import host_failures
 from factory.world.git.program import git_program
 from factory.world.git.push_relay import PushRelay
-from factory.world.shell import sandbox
+from factory.world.shell import limit_notes, sandbox
 from factory.world.shell.command import Outcome, Scope, in_bash
 from factory.world.shell.disk_use import DiskUse
 from factory.world.shell.locales import utf8_locale
@@ -129,7 +129,7 @@ class Shell:
             if relay:
                 relay.hang_up()
         if excess := watch.excess_at_end(was_stopped=bool(stop)):
-            exit_code, stop = TIMED_OUT, stop or f"[over the limit: {excess}]"
+            exit_code, stop = TIMED_OUT, stop or limit_notes.over_at_end(excess)
         return Outcome(exit_code, self.tidy(raw.decode(errors="replace") + (stop and f"\n{stop}"), scope))
 
     def watch(self, scope: Scope, leaders: Callable[[], Sequence[int]]) -> Watch:
@@ -232,7 +232,7 @@ class Shell:
             files.register(file, selectors.EVENT_READ)
         while (left := deadline - time.monotonic()) > 0:
             if excess := watch.excess():
-                return bytes(output), TIMED_OUT, f"[stopped: {excess}]"
+                return bytes(output), TIMED_OUT, limit_notes.stopped(excess)
             # Asked first, so that whatever it wrote before it left is seen below. A child that it left
             # in the background can hold the pipe open for ever.
             has_left = process.poll() is not None
@@ -242,9 +242,9 @@ class Shell:
             if pipe in ready and (chunk := os.read(pipe, 65_536)):
                 output += chunk
                 if len(output) > MAX_OUTPUT_BYTES:
-                    return bytes(output[:MAX_OUTPUT_BYTES]), TIMED_OUT, "[stopped: too much output]"
+                    return bytes(output[:MAX_OUTPUT_BYTES]), TIMED_OUT, limit_notes.TOO_MUCH_OUTPUT
             elif pipe in ready or has_left:
                 with suppress(subprocess.TimeoutExpired):
                     code = process.wait(min(left, LOOK_SECONDS))
                     return bytes(output), code if code >= 0 else 128 - code, ""
-        return bytes(output), TIMED_OUT, f"[stopped after the limit of {limit:g} seconds]"
+        return bytes(output), TIMED_OUT, limit_notes.out_of_time(limit)

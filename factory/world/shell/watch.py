@@ -18,6 +18,8 @@ LOOK_SECONDS = 0.025
 # So many busy processes would leave this one little time in which to stop them.
 _CROWD = 256
 _LOWEST_PRIORITY = 19
+# In a full folder, a command may use this share of the limit while it runs. Even `git status` writes a lock file.
+_WORKING_SHARE = 1 / 16
 
 
 class Watch:
@@ -28,8 +30,13 @@ class Watch:
         self._max_threads = settings.command_processes
         self._megabytes = settings.command_disk_megabytes
         self._limit_bytes = self._megabytes * 1024**2
+        if 0 < self._limit_bytes < disk.measured_bytes:
+            disk.measure()  # what the file tools or a dying command have added since is not this command's doing
         # A folder that is too large already may stay so, or the agent could not even delete from it.
         self._ceiling_bytes = max(self._limit_bytes, disk.measured_bytes)
+        self._running_ceiling_bytes = max(
+            self._limit_bytes, disk.measured_bytes + int(self._limit_bytes * _WORKING_SHARE)
+        )
         self._disk = disk
         self._sandboxed = sandboxed
         self._leaders = leaders
@@ -67,8 +74,8 @@ class Watch:
     def _excess_on_disk(self) -> str:
         in_memory = processes.private_mounts_of(self._processes, sandbox.IN_MEMORY) if self._sandboxed else ()
         temporary_bytes = sum(map(used_on, in_memory))
-        if self._disk.may_exceed(self._ceiling_bytes):
-            if self._disk.measure(self._count) > self._ceiling_bytes:
+        if self._disk.may_exceed(self._running_ceiling_bytes):
+            if self._disk.measure(self._count) > self._running_ceiling_bytes:
                 return self._folder_is_full
             temporary_bytes = max(temporary_bytes, sum(map(room_for, processes.deleted_files_of(self._processes))))
         return f"its temporary files take {self._too_much}" if temporary_bytes > self._limit_bytes else ""
