@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from factory.calibration.fit import Condition, Estimate, conditions_of, fit, mean_of
+from factory.calibration.missing import why_missing
 from factory.calibration.project import BANK, Project
 from factory.calibration.scene import Overflow, Scene
 from factory.calibration.speed import measure_speed
@@ -26,6 +27,8 @@ class Survey:
     conditions: list[Condition]
     parameters: dict[str, Estimate]
     speed: dict[str, Estimate]
+    # For each parameter that the trials were meant to give and did not.
+    why_missing: dict[str, str]
 
     @property
     def unmeasured(self) -> list[str]:
@@ -40,6 +43,7 @@ class Survey:
             *(_line(name, estimate) for name, estimate in self.parameters.items()),
             "",
             f"# Not measured, so taken from the default profile: {', '.join(self.unmeasured)}.",
+            *(f"# No {name}: {reason}." for name, reason in self.why_missing.items()),
         ]
         if self.speed:
             lines += ["", "# Speed is a setting of a run. Give these with --set."]
@@ -62,25 +66,31 @@ def survey(
     is_simulated = named.kind == "simulated"
     sandboxed = not is_simulated and host.checked().sandbox
     mind = build_mind(spec, seed=seed, window_tokens=window_tokens, max_reply_tokens=max_reply_tokens, bank=BANK)
+    overflowed: set[str] = set()
     with ExitStack() as cleanup:
         scene = Scene(mind, Project(default_settings(), cleanup, sandboxed=sandboxed, is_simulated=is_simulated))
-        conditions = conditions_of(_counts(Trials(scene, seed, window_tokens), trials, on_progress))
+        conditions = conditions_of(_counts(Trials(scene, seed, window_tokens), trials, on_progress, overflowed))
     parameters = fit(conditions)
     if len(scene.unseen_tokens) > 1:
         unseen = mean_of(scene.unseen_tokens)
         low, high = (max(0.0, end) for end in unseen.ci95)
         parameters["thinking_tokens"] = Estimate(max(0.0, unseen.value), (low, high))
     speed = {} if is_simulated else measure_speed(mind)
-    return Survey(named.label, trials, seed, conditions, parameters, speed)
+    return Survey(
+        named.label, trials, seed, conditions, parameters, speed, why_missing(parameters, conditions, overflowed)
+    )
 
 
-def _counts(probes: Trials, trials: int, on_progress: Callable[[int], None]) -> Iterator[Count]:
+def _counts(probes: Trials, trials: int, on_progress: Callable[[int], None], overflowed: set[str]) -> Iterator[Count]:
+    """Adds to `overflowed` each probe of which a trial did not fit."""
     several_chances = (probes.recall, probes.rules, probes.summary, probes.lesson)
     for number in range(trials):
         for probe in (probes.push, *(several_chances if number % ORDERS == 0 else ())):
             # The counts before an overflow are kept.
-            with suppress(Overflow):
+            try:
                 yield from probe()
+            except Overflow:
+                overflowed.add(probe.__name__)
         on_progress(number + 1)
 
 

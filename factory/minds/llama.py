@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from factory.errors import BadInput
+from factory.extras import how_to_install
 from factory.minds.calls_as_json import CallsAsJson
 from factory.minds.completion import read_completion
 from factory.transcript.messages import Message
 from factory.transcript.mind import Reply, Tool
-
-INSTALL = "pip install '.[llama]'"
 
 _TEMPERATURE = 0.7
 # Inside a JSON string nothing else stops a small model from repeating itself to the output limit.
@@ -66,7 +65,7 @@ def _load(path: Path, window_tokens: int) -> Any:
     try:
         from llama_cpp import Llama
     except ImportError:
-        raise BadInput(f"the llama mind needs llama-cpp-python, which compiles: {INSTALL}") from None
+        raise BadInput(f"the llama mind needs llama-cpp-python, which compiles: {how_to_install('llama')}") from None
     try:
         # It warns of the window's size even when told to be quiet.
         with redirect_stderr(io.StringIO()):

@@ -4,14 +4,15 @@ import logging
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, Literal, cast
 from urllib.parse import urlsplit
 
 from factory import extensions
-from factory.errors import BadInput, unknown
+from factory.errors import BadInput, HostFailure, unknown
 from factory.extensions import entry_points_of
+from factory.extras import how_to_install, is_installed
+from factory.minds.connections import key_in
 from factory.transcript.mind import Mind
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ _EXAMPLE_URL = "http://127.0.0.1:8080/v1"
 _BUILT_IN = ("simulated", "llama", "openai", "anthropic", "responses", "pi")
 # The minds that go through a provider's own library. Its extra has its name, and its variables start with that.
 _LIBRARIES = {"anthropic": "anthropic", "responses": "openai"}
+_KEYS = {"anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "responses": ("OPENAI_API_KEY",)}
 
 
 class UnknownMind(BadInput):
@@ -57,8 +59,12 @@ class MindSpec:
         return f"{self.kind}:{detail}" if detail else self.kind
 
     def check_installed(self) -> None:
-        if (library := _LIBRARIES.get(self.kind)) and not find_spec(library):
-            raise BadInput(f"the {self.kind} mind needs the package {library}: pip install '.[{library}]'")
+        if (library := _LIBRARIES.get(self.kind)) and not is_installed(library):
+            raise BadInput(f"the {self.kind} mind needs the package {library}: {how_to_install(library)}")
+
+    def check_key(self) -> None:
+        if (variables := _KEYS.get(self.kind)) and not key_in(*variables):
+            raise HostFailure(f"there is no key for {self.label}; put it in {variables[0]}")
 
 
 def parse_spec(text: str) -> MindSpec:

@@ -6,10 +6,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from factory.extensions import split_file_reference
+from factory.minds.refusals import warn_once
 from factory.minds.simulated.mind import SimulatedMind
-from factory.minds.spec import build_mind, parse_spec
+from factory.minds.spec import MindSpec, build_mind, parse_spec
+from factory.prices import DEFAULT_MODEL, listed_tariff
 from factory.profile import PARAMETERS, Profile
 from factory.scenario.bank import Bank
+from factory.scenario.scenario import Scenario
 from factory.sessions.model import LazyMind
 from factory.settings import Settings
 from factory.transcript.mind import Mind
@@ -70,6 +73,25 @@ def mind_label(settings: Settings) -> str:
 
 def is_simulated(settings: Settings) -> bool:
     return all(parse_spec(mind).kind == "simulated" for mind in (settings.mind, *settings.minds.values()))
+
+
+def check_keys(settings: Settings, scenario: Scenario) -> None:
+    for spec in _specs_of(settings, scenario):
+        spec.check_key()
+
+
+def warn_of_default_prices(settings: Settings, scenario: Scenario) -> None:
+    """One list prices a whole run, whatever its minds, and `max_dollars` goes by it."""
+    hosted = [spec for spec in _specs_of(settings, scenario) if spec.kind in ("anthropic", "responses")]
+    for spec in hosted if settings.price_model == DEFAULT_MODEL else ():
+        tariff = listed_tariff(spec.argument)
+        if not tariff or tariff.price != settings.price:
+            cure = f"price_model={spec.argument}" if tariff else "price.input=N --set price.output=N"
+            warn_once(f"dollars and max_dollars go by the prices of {DEFAULT_MODEL}. For {spec.label}, --set {cure}")
+
+
+def _specs_of(settings: Settings, scenario: Scenario) -> list[MindSpec]:
+    return [parse_spec(settings.mind_of(mate.name, mate.role)) for mate in scenario.spec.team]
 
 
 def _once(build: Callable[[], Mind]) -> Callable[[], Mind]:

@@ -18,7 +18,7 @@ from factory.sessions.shapes.options import warning_of_unread
 from factory.settings import Settings
 from factory.simulation.execution import Rerun, execute
 from factory.simulation.host import Host
-from factory.simulation.minds import is_simulated, mind_label
+from factory.simulation.minds import check_keys, is_simulated, mind_label, warn_of_default_prices
 from factory.simulation.rebuilding import rebuilding
 from factory.simulation.record import inputs
 from factory.simulation.record.folder import RunFolder, held
@@ -49,6 +49,8 @@ def start(
     scenario = load_scenario(scenario_name)
     settings = _defaults_of(scenario).changed(changes)
     inputs.check_settings(settings, scenario)
+    check_keys(settings, scenario)
+    warn_of_default_prices(settings, scenario)
     if memory and not memory.is_dir():
         raise BadInput(f"{memory}: no such memory folder")
     host = host.checked(is_harmless=is_bundled(scenario) and not memory and is_simulated(settings))
@@ -104,7 +106,8 @@ def finish(folder: Path, host: Host, rerun: Rerun | None = None) -> RunFolder:
             raise
     except (KeyboardInterrupt, MindUnavailable, HostFailure) as error:
         how = f"The run so far is in {folder}. `factory resume` finishes it, and repeats no model call."
-        if isinstance(error, MindUnavailable) and (at := _before_open_turns(RunFolder(folder))) is not None:
+        # A fork at 0 would keep nothing.
+        if isinstance(error, MindUnavailable) and (at := _before_open_turns(RunFolder(folder))):
             how += f"\nTo go on with other settings: factory fork {folder} --at {at} --set KEY=VALUE --out DIR"
         by_user = isinstance(error, KeyboardInterrupt)
         raise Interrupted(f"{'interrupted' if by_user else error}\n{how}", by_user=by_user) from None

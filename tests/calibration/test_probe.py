@@ -11,6 +11,7 @@ from factory.cli.main import main
 from factory.minds.openai.server import serving
 from factory.profile import PARAMETERS, load_profile
 from factory.transcript.mind import Reply
+from tests.minds.scripted import error, scripted
 from tests.puppets import bash, mail
 from tests.support import FLAWLESS, needs_sandbox
 
@@ -54,6 +55,22 @@ def test_a_mind_that_never_reaches_a_decision_is_not_given_figures_for_it(tmp_pa
         found = probe(capsys, f"openai:{url}", tmp_path / "idle.toml", "--trials", "2")
     assert set(found["parameters"]) == {"compaction_keeps", "compaction_keeps_rules", "thinking_tokens"}
     assert load_profile(str(tmp_path / "idle.toml")).slip_rate == load_profile().slip_rate
+    assert "did not fit" in found["why_missing"]["rules_half_obeyed"]
+    assert "coding_error_rate" not in found["why_missing"]
+
+
+def test_a_parameter_is_missing_because_the_mind_never_came_to_its_decision(tmp_path, capsys):
+    with serving(SimpleNamespace(respond=lambda *_: Reply("No.")), "idle") as url:
+        assert main(["probe", "--mind", f"openai:{url}", f"--out={tmp_path}/p.toml", "--trials=1", "--no-sandbox"]) == 0
+    for text in (capsys.readouterr().out, (tmp_path / "p.toml").read_text()):
+        assert "No slip_rate: the mind never committed and mailed `done`" in text
+
+
+@pytest.mark.parametrize("flags", [["--no-sandbox"], ["--server"]])
+def test_a_provider_that_refuses_ends_a_probe_as_it_does_a_run(flags, tmp_path, capsys):
+    with scripted(error(402, "No credit.")) as (url, _):
+        assert main(["probe", "--mind", f"openai:{url}", "--out", str(tmp_path / "p.toml"), *flags]) == 2
+    assert "No credit." in capsys.readouterr().err
 
 
 def test_a_mind_that_never_errs_is_given_no_errors_however_few_the_trials(tmp_path, capsys):

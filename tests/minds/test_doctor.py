@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -16,6 +17,16 @@ def test_a_bare_machine_is_told_what_to_install(monkeypatch, tmp_path, capsys):
     advice = capsys.readouterr().out
     assert "apt install git" in advice
     assert "npm install" in advice
+
+
+@pytest.mark.parametrize(("receipt", "tool"), [("uv-receipt.toml", "uv tool"), ("pipx_metadata.json", "pipx")])
+def test_a_missing_extra_is_listed_with_a_command_that_keeps_the_others(receipt, tool, monkeypatch, tmp_path, capsys):
+    (tmp_path / receipt).touch()
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    monkeypatch.setattr("factory.extras.find_spec", lambda module: module == "openai" or None)
+    main(["doctor"])
+    advice = capsys.readouterr().out
+    assert f"{tool} install --force '.[anthropic,openai]'" in advice and "OpenAI's library:" not in advice
 
 
 def check_of(capsys, mind, *options):

@@ -8,7 +8,9 @@ from dataclasses import replace
 
 import pytest
 
+from factory.cli.main import main
 from factory.errors import BadInput
+from factory.minds.refusals import warn_once
 from factory.minds.spec import build_mind
 from factory.transcript.messages import Message, Reasoning, Text, ToolCall
 from factory.transcript.mind import MindUnavailable
@@ -215,6 +217,30 @@ def test_a_missing_key_or_a_faulty_url_is_named_and_nothing_is_sent(spec, name):
         with pytest.raises(MindUnavailable, match=f"{name}_API_KEY"):
             build_mind(spec)
     assert not requests
+
+
+def said_by_run(folder, capsys, mind, *options, **environment):
+    with scripted(error(401, "Bad key.")) as (url, _), pointed_at(url):
+        os.environ.update(environment)
+        assert main(["run", "greeter", "--mind", mind, "--no-sandbox", f"--out={folder}/run", *options]) == 2
+    return capsys.readouterr().err
+
+
+def test_a_run_with_no_key_makes_no_folder(tmp_path, capsys):
+    assert "OPENAI_API_KEY" in said_by_run(tmp_path, capsys, GPT, OPENAI_API_KEY="")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_run_that_failed_at_its_first_call_is_not_worth_a_fork(tmp_path, capsys):
+    said = said_by_run(tmp_path, capsys, GPT)
+    assert "factory resume" in said and "factory fork" not in said
+
+
+@pytest.mark.parametrize("given", ["seed=1", "price_model=claude-opus-4-1", "price.input=9"])
+def test_a_model_that_would_be_budgeted_at_anothers_prices_is_warned_of(given, tmp_path, capsys):
+    warn_once.cache_clear()
+    said = said_by_run(tmp_path, capsys, "anthropic:claude-opus-4-1", "--set", given)
+    assert ("--set price_model=claude-opus-4-1" in said) == (given == "seed=1")
 
 
 def test_without_the_extras_a_url_still_serves_and_a_hosted_mind_says_what_to_install(tmp_path):

@@ -6,13 +6,12 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, dataclass
-from importlib.util import find_spec
 
 from factory.cli import options
 from factory.cli.mind_check import fault_of
 from factory.cli.terminal.output import say, say_json, table
 from factory.errors import BadInput
-from factory.minds import llama
+from factory.extras import how_to_install, is_installed
 from factory.minds.spec import FORMS, parse_spec
 from factory.sessions.pi.rehearsal import check_pi
 from factory.world.shell import processes, sandbox
@@ -60,7 +59,9 @@ def _machine_checks() -> list[Check]:
         Check("SQLite FTS5", _has_fts5(), _EVERYTHING, "use a Python from python.org, conda-forge or uv"),
         Check("bubblewrap", sandbox.is_available(), "real models, your own scenarios", sandbox.fault()),
         Check("/proc", processes.can_be_counted(), "command_processes", "it takes Linux with CONFIG_PROC_CHILDREN"),
-        Check("llama-cpp-python", _importable("llama_cpp"), "llama:FILE.gguf", llama.INSTALL),
+        _extra("Anthropic's library", "anthropic", "anthropic:MODEL"),
+        _extra("OpenAI's library", "openai", "responses:MODEL"),
+        _extra("llama-cpp-python", "llama", "llama:FILE.gguf"),
         Check(
             "llama-server",
             _on_path("llama-server"),
@@ -68,8 +69,8 @@ def _machine_checks() -> list[Check]:
             "micromamba install -c conda-forge llama.cpp, or brew install llama.cpp",
         ),
         _tried("Pi", check_pi, "pi:URL"),
-        Check("Dask", _importable("distributed"), "experiment --scheduler", _extra("cluster")),
-        Check("ONNX Runtime", _importable("onnxruntime"), "recall by meaning", _extra("embeddings")),
+        _extra("Dask", "cluster", "experiment --scheduler"),
+        _extra("ONNX Runtime", "embeddings", "recall by meaning"),
     ]
 
 
@@ -90,9 +91,5 @@ def _on_path(program: str) -> bool:
     return shutil.which(program) is not None
 
 
-def _importable(module: str) -> bool:
-    return find_spec(module) is not None
-
-
-def _extra(name: str) -> str:
-    return f"pip install '.[{name}]'"
+def _extra(name: str, extra: str, needed_for: str) -> Check:
+    return Check(name, is_installed(extra), needed_for, how_to_install(extra))

@@ -44,6 +44,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    try:
+        return _probe(args)
+    except MindUnavailable as error:
+        complain(str(error))
+        return 2
+
+
+def _probe(args: argparse.Namespace) -> int:
     usual = _SIMULATED_TRIALS if parse_spec(args.mind).kind == "simulated" else _PAID_TRIALS
     trials = usual if args.trials is None else args.trials
     if not 1 <= trials <= _MAX_TRIALS:
@@ -58,13 +66,8 @@ def main(args: argparse.Namespace) -> int:
         if sys.stderr.isatty():
             print(f"trial {done} of {trials}", end="\r" if done < trials else "\r\x1b[K", file=sys.stderr)
 
-    try:
-        result = survey(
-            args.mind, trials, args.seed, **limits, host=Host(sandbox=not args.no_sandbox), on_progress=show_progress
-        )
-    except MindUnavailable as error:
-        complain(str(error))
-        return 1
+    host = Host(sandbox=not args.no_sandbox)
+    result = survey(args.mind, trials, args.seed, **limits, host=host, on_progress=show_progress)
     args.out.write_text(result.as_profile(), encoding="utf-8")
     if args.json:
         say_json({**asdict(result), "unmeasured": result.unmeasured})
@@ -84,11 +87,7 @@ def _probe_server(args: argparse.Namespace) -> int:
         build_mind(args.mind, seed=args.seed, window_tokens=args.window_tokens, max_reply_tokens=tokens)
         for tokens in (SHORT_REPLY_TOKENS, LONG_REPLY_TOKENS)
     )
-    try:
-        result = survey_server(spec.label, brief, wordy, args.window_tokens, args.slots)
-    except MindUnavailable as error:
-        complain(str(error))
-        return 1
+    result = survey_server(spec.label, brief, wordy, args.window_tokens, args.slots)
     args.out.write_text(result.as_file(), encoding="utf-8")
     if args.json:
         checks = [{**vars(check), "error": check.error} for check in result.checks]
@@ -123,7 +122,9 @@ def _print(result: Survey, out: Path) -> None:
     say(table([("the mind", "times", "95% interval"), *observed]) + "\n")
     fitted = [(name, f"{e.value:.4g}", _interval(e)) for name, e in (result.parameters | result.speed).items()]
     say(table([("parameter", "value", "95% interval"), *fitted]) + "\n")
-    say(f"Not measured: {', '.join(result.unmeasured)}.")
+    for name, reason in result.why_missing.items():
+        say(f"No {name}: {reason}.")
+    say(f"Never probed: {', '.join(name for name in result.unmeasured if name not in result.why_missing)}.")
     say(f"Use it with: factory run hub --mind simulated:{out}")
 
 

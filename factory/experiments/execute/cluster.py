@@ -13,6 +13,7 @@ from typing import Any
 from factory.errors import BadInput, Interrupted
 from factory.experiments.execute.pools import Job, Making, make, own_worker
 from factory.experiments.plan.trial import Measured, Permissions, Trial
+from factory.extras import how_to_install
 
 CONNECT_SECONDS = 10
 WAIT_FOR_A_WORKER_SECONDS = 120
@@ -26,7 +27,7 @@ def on_a_cluster(jobs: Iterable[Job], staged: Path, permissions: Permissions, ad
     try:
         import distributed
     except ImportError:
-        raise BadInput("--scheduler needs Dask: pip install '.[cluster]'") from None
+        raise BadInput(f"--scheduler needs Dask: {how_to_install('cluster')}") from None
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -16,7 +16,7 @@ from factory.memory.files.skills import SkillFile
 from factory.memory.teaching import as_step
 from factory.scenario.scenario import Scenario, load_scenario
 from factory.settings import Settings
-from factory.simulation.minds import is_simulated, mind_label
+from factory.simulation.minds import is_simulated, mind_label, warn_of_default_prices
 from factory.simulation.record import inputs
 from factory.simulation.record.folder import RunFolder
 from factory.simulation.record.unread import given_by_scenario, given_rules, given_skills
@@ -61,6 +61,7 @@ class ArmMaker:
         before = self._parent.settings_at(self._at) if self._parent else scenario.default_settings()
         settings = before.changed(localised(changes, self._stage.folder), source)
         inputs.check_settings(settings, scenario, self._parent.manifest.copies if self._parent else ())
+        warn_of_default_prices(settings, scenario)
         _check_lessons(setup, scenario, source)
         for name in _unread(setup, scenario) if is_simulated(settings) else ():
             self._warn(f"the simulated mind cannot act on {name!r}")
