@@ -1,10 +1,12 @@
 import json
+import sys
 
 import pytest
 
 from factory.cli.main import main
 from tests.minds.providers import STRICT, Chat, pointed_at, serving
 from tests.minds.scripted import completion, error, scripted
+from tests.minds.served import serve_mind
 
 
 def test_a_bare_machine_is_told_what_to_install(monkeypatch, tmp_path, capsys):
@@ -15,6 +17,16 @@ def test_a_bare_machine_is_told_what_to_install(monkeypatch, tmp_path, capsys):
     advice = capsys.readouterr().out
     assert "apt install git" in advice
     assert "npm install" in advice
+
+
+@pytest.mark.parametrize(("receipt", "tool"), [("uv-receipt.toml", "uv tool"), ("pipx_metadata.json", "pipx")])
+def test_a_missing_extra_is_listed_with_a_command_that_keeps_the_others(receipt, tool, monkeypatch, tmp_path, capsys):
+    (tmp_path / receipt).touch()
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    monkeypatch.setattr("factory.extras.find_spec", lambda module: module == "openai" or None)
+    main(["doctor"])
+    advice = capsys.readouterr().out
+    assert f"{tool} install --force '.[anthropic,openai]'" in advice and "OpenAI's library:" not in advice
 
 
 def check_of(capsys, mind, *options):
@@ -30,8 +42,10 @@ def test_a_provider_that_a_run_works_on_passes(kind, capsys):
         assert check_of(capsys, mind)["remedy"] == ""
 
 
-def test_the_simulated_mind_passes(capsys):
+def test_the_simulated_mind_passes_in_process_and_served(capsys):
     assert check_of(capsys, "simulated")["ok"]
+    with serve_mind("greeter") as url:
+        assert check_of(capsys, f"openai:{url}")["remedy"] == ""
 
 
 @pytest.mark.parametrize(
@@ -40,7 +54,7 @@ def test_the_simulated_mind_passes(capsys):
         ("the first mail", "run `ls`"),
         ("a tool's result", "tool_call_id"),
         ("a second mail", "run `pwd`"),
-        ("a request for lessons", "remember"),
+        ("a request for lessons", "Call `remember`"),
         ("a request for a summary", "Sum up"),
     ],
 )

@@ -8,7 +8,9 @@ from dataclasses import replace
 
 import pytest
 
+from factory.cli.main import main
 from factory.errors import BadInput
+from factory.minds.refusals import warn_once
 from factory.minds.spec import build_mind
 from factory.transcript.messages import Message, Reasoning, Text, ToolCall
 from factory.transcript.mind import MindUnavailable
@@ -50,6 +52,34 @@ def test_a_passing_fault_is_retried(spec):
 
 
 @both
+def test_a_wait_that_the_provider_asks_for_is_told_in_its_words(spec, monkeypatch, caplog):
+    pauses = []
+    monkeypatch.setattr("factory.minds.retries.time.sleep", pauses.append)
+    assert ask(spec, (*error(429, "Slow down"), [("Retry-After", "40")]), HI[spec])[0].text == "hi"
+    assert pauses == [40] and "a wait of 40s" in caplog.text and "Slow down" in caplog.text
+
+
+@both
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        ((*error(429, "Daily limit"), [("Retry-After", "3600")]), "a wait of 1h 00m.*Daily limit"),
+        ((*error(429, "Daily limit"), [("Retry-After", "Fri, 01 Jan 2100 00:00:00 GMT")]), "a wait of.*Daily limit"),
+        (error(429, "Check your plan", code="insufficient_quota"), "Check your plan"),
+        ((*error(500, "Hopeless"), [("x-should-retry", "false")]), "Hopeless"),
+    ],
+)
+def test_a_fault_that_will_not_pass_soon_is_not_tried_again(spec, answer, words):
+    with pytest.raises(MindUnavailable, match=words):
+        ask(spec, answer, HI[spec])
+
+
+def test_a_response_that_failed_on_the_servers_side_is_tried_again():
+    failed = response(status="failed", error={"code": "server_error", "message": "Something went wrong."})
+    assert ask(GPT, failed, HI[GPT])[0].text == "hi"
+
+
+@both
 @pytest.mark.parametrize(
     ("answer", "words"),
     [
@@ -62,7 +92,7 @@ def test_a_passing_fault_is_retried(spec):
     ],
 )
 def test_a_lasting_fault_makes_the_mind_unavailable(spec, answer, words, monkeypatch):
-    monkeypatch.setattr("factory.minds.hosted.library.RETRIES", 0)
+    monkeypatch.setattr("factory.minds.hosted.library.BACKOFF_SECONDS", ())
     with pytest.raises(MindUnavailable, match=words):
         ask(spec, answer)
 
@@ -149,13 +179,16 @@ def test_after_a_change_claude_loses_only_the_thinking_that_came_before_it():
 
 
 @pytest.mark.parametrize(("kind", "secret"), [(Anthropic, '"signature": "'), (Responses, '"encrypted_content": "')])
-def test_reasoning_that_the_server_no_longer_accepts_is_left_out(kind, secret):
+def test_reasoning_that_the_server_refused_is_never_sent_again_and_newer_reasoning_is(kind, secret):
     with serving(provider := kind()) as spec:
         mind = build_mind(spec)
         *context, reply = turn(mind, HELLO)
         spoilt = json.loads(json.dumps(reply.reasoning.content).replace(secret, f"{secret}x"))
-        assert mind.respond([*context, replace(reply, reasoning=Reasoning(spec, spoilt))], [BASH]).text == "Done."
-    assert provider.refusals and secret not in json.dumps(provider.answered[-1])
+        context.append(replace(reply, reasoning=Reasoning(spec, spoilt)))
+        for _ in range(3):
+            context = [*turn(mind, context), HELLO[1]]
+    assert len(provider.refusals) == 1
+    assert [json.dumps(request).count(secret) for request in provider.answered[1:]] == [0, 1, 2]
 
 
 def test_a_required_tool_is_forced_where_it_can_be_and_else_asked_for():
@@ -184,6 +217,30 @@ def test_a_missing_key_or_a_faulty_url_is_named_and_nothing_is_sent(spec, name):
         with pytest.raises(MindUnavailable, match=f"{name}_API_KEY"):
             build_mind(spec)
     assert not requests
+
+
+def said_by_run(folder, capsys, mind, *options, **environment):
+    with scripted(error(401, "Bad key.")) as (url, _), pointed_at(url):
+        os.environ.update(environment)
+        assert main(["run", "greeter", "--mind", mind, "--no-sandbox", f"--out={folder}/run", *options]) == 2
+    return capsys.readouterr().err
+
+
+def test_a_run_with_no_key_makes_no_folder(tmp_path, capsys):
+    assert "OPENAI_API_KEY" in said_by_run(tmp_path, capsys, GPT, OPENAI_API_KEY="")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_run_that_failed_at_its_first_call_is_not_worth_a_fork(tmp_path, capsys):
+    said = said_by_run(tmp_path, capsys, GPT)
+    assert "factory resume" in said and "factory fork" not in said
+
+
+@pytest.mark.parametrize("given", ["seed=1", "price_model=claude-opus-4-1", "price.input=9"])
+def test_a_model_that_would_be_budgeted_at_anothers_prices_is_warned_of(given, tmp_path, capsys):
+    warn_once.cache_clear()
+    said = said_by_run(tmp_path, capsys, "anthropic:claude-opus-4-1", "--set", given)
+    assert ("--set price_model=claude-opus-4-1" in said) == (given == "seed=1")
 
 
 def test_without_the_extras_a_url_still_serves_and_a_hosted_mind_says_what_to_install(tmp_path):

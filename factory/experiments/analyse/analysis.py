@@ -83,6 +83,11 @@ class Analysis:
             recommendation=recommendation,
         )
 
+    @property
+    def measured(self) -> list[str]:
+        """The metrics that any run has."""
+        return [m for m in METRICS if not all(np.isnan(scores.columns[m]).all() for scores in self._scores.values())]
+
     def _recommendation(self, wanted: Sequence[str], contrasts: Sequence[r.Contrast]) -> r.Recommendation | None:
         # A control has lessons from the scenario's answers, which nobody can deploy.
         arms = [
@@ -256,7 +261,8 @@ class Analysis:
             yield f"{counted(failed, 'run')} of the sweep over profiles failed, each charged in the same way."
         for metric in self._plan.spec.metrics:
             if metric not in self._values:
-                yield f"{metric} could not be measured in any run."
+                runs = "every run, so it is not compared" if metric in self.measured else "any run"
+                yield f"{metric} could not be measured in {runs}."
 
     def _cautions(self) -> Iterator[str]:
         """Reasons why the runs may not bear on the question."""

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from factory.errors import BadInput
+from factory.extras import how_to_install
 from factory.memory.search.index import Floats
 from factory.memory.store.database import setting
 
@@ -24,7 +25,7 @@ class Embedder:
             import onnxruntime
             import tokenizers
         except ImportError:
-            raise BadInput("vectors need the extra: pip install '.[embeddings]'") from None
+            raise BadInput(f"vectors need the extra: {how_to_install('embeddings')}") from None
         tokenizer = tokenizers.Tokenizer.from_file(_model_file(model, "tokenizer.json"))
         tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
