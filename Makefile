@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-UV := $(BIN)/uv --quiet --native-tls
+UV := $(BIN)/uv --quiet --system-certs
 
 .PHONY: demo test test-lowest test-models lint bench bytecode lock
 
@@ -46,9 +46,10 @@ lock: $(BIN)/uv
 	$(UV) pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate -o requirements.lock
 
+# Pinned like everything else, since its flags change between releases.
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet uv
+	$(BIN)/pip install --quiet uv==0.14.0
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/uv
 	$(UV) pip install --python $(BIN)/python --compile-bytecode -c requirements.lock -e '.[dev,cluster]'

@@ -60,7 +60,7 @@ def _our_seconds() -> float:
 def _peer_seconds(name: str) -> float | None:
     package, version = PEERS[name]
     environment = cache_folder() / "peers" / name
-    python, uv = environment / "bin/python", [Path(sys.executable).with_name("uv"), "--quiet", "--native-tls"]
+    python, uv = environment / "bin/python", [Path(sys.executable).with_name("uv"), "--quiet", "--system-certs"]
     create = [*uv, "venv", "--python", version, environment]
     if not sys.version.startswith(version) and shutil.which("micromamba"):
         create = ["micromamba", "create", "-qy", "-p", environment, "-c", "conda-forge", f"python={version}"]
