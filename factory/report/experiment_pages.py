@@ -1,8 +1,9 @@
 """The pages of an experiment, down to the runs behind each figure."""
 
+import shlex
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -48,7 +49,8 @@ def write_experiment(site: Site, folder: Path, host: Host, runs_an_arm: int) -> 
             name = f"arm-{number}-seed-{row.seed}"
             RunReport(RunFolder(inside(folder, row.folder)), host).write(site.below(name, results.name))
             runs[row.folder] = f"{name}/index.html"
-        page(arms[arm.name], "arm.html", arm=arm, rows=own, runs=runs)
+        commands = {row.folder: _command(inside(folder, row.folder), host) for row in _worth_showing(own, folder)}
+        page(arms[arm.name], "arm.html", arm=arm, rows=own, runs=runs, commands=commands)
     measured = [name for name in results.compared if all(name in arm.means for arm in results.arms)]
     metrics = [_metric_page(site, results, name, number) for number, name in enumerate(measured, 1)]
     for metric in metrics:
@@ -59,13 +61,23 @@ def write_experiment(site: Site, folder: Path, host: Host, runs_an_arm: int) -> 
         "index.html",
         "overview.html",
         chief=metrics[0] if metrics else None,
-        curves={name: publish(site, f"curve-{n}", draw.curves_plot(results, name)) for n, name in enumerate(curved, 1)},
+        curves={name: _plot(site, f"curve-{n}", draw.curves_plot, results, name) for n, name in enumerate(curved, 1)},
         sensitivities=[
-            (headline, publish(site, f"sensitivity-{number}", draw.sensitivity_plot(results, headline)))
+            (headline, _plot(site, f"sensitivity-{number}", draw.sensitivity_plot, results, headline))
             for number, headline in enumerate(results.headlines, 1)
             if headline.sensitivity
         ],
     )
+
+
+def _plot(site: Site, name: str, drawing: Callable[..., str], *what: object) -> Plot:
+    return publish(site, name, drawing(*what), drawing(*what, is_narrow=True))
+
+
+def _command(run: Path, host: Host) -> str:
+    """The command that reports on a run from any folder, as this report would have."""
+    flags = ["--no-sandbox"] * (not host.sandbox) + ["--trust"] * host.trust
+    return shlex.join(["factory", "report", str(run.resolve()), *flags])
 
 
 def _worth_showing(rows: Sequence[Row], folder: Path) -> Iterator[Row]:
@@ -81,7 +93,7 @@ def _metric_page(site: Site, results: Results, name: str, number: int) -> Metric
     return MetricPage(
         name,
         f"metric-{number}.html",
-        publish(site, f"means-{number}", draw.means_plot(results, name)),
-        publish(site, f"contrasts-{number}", draw.contrasts_plot(results, name)) if is_contrasted else None,
+        _plot(site, f"means-{number}", draw.means_plot, results, name),
+        _plot(site, f"contrasts-{number}", draw.contrasts_plot, results, name) if is_contrasted else None,
         [publish(site, f"winners-{number}-{n}", draw.winners_plot(results, each)) for n, each in enumerate(maps, 1)],
     )
