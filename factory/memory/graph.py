@@ -29,7 +29,7 @@ def graph_of(items: Iterable[Item]) -> Graph:
         return f"{kind}:{name}"
 
     def session(source: Source) -> str:
-        node = f"session:{source.run}:{source.agent}:{source.session}"
+        node = session_node(source)
         if node not in graph:
             graph.add_node(node, kind="session", text=source.session, run=source.run)
             if source.agent:
@@ -57,6 +57,10 @@ def graph_of(items: Iterable[Item]) -> Graph:
         for link in item.links:
             connect(item.id, link.relation, link.target)
     return graph
+
+
+def session_node(source: Source) -> str:
+    return f"session:{source.run}:{source.agent}:{source.session}"
 
 
 def starts_of(graph: Graph, end: str, relation: str) -> list[str]:

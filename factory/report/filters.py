@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from factory import wording
+from factory.report.run.labels import label_of
 from factory.report.run.timeline_svg import drawn
-from factory.report.run.transcript_html import finding_note
 
 FILTERS: dict[str, Callable[..., object]] = {
     "clock": wording.clock,
@@ -13,7 +13,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "compact": wording.compact,
     "counted": wording.counted,
     "gist": wording.gist,
-    "finding_note": finding_note,
+    "label": label_of,
     "drawn": drawn,
     "grouped": "{:,.0f}".format,
     "share": "{:.0%}".format,

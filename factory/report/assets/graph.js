@@ -127,10 +127,12 @@
     byId("to-map").hidden = !focus;
     byId("focus-page").hidden = !focus?.page;
     if (focus?.page) byId("focus-page").href = focus.page;
+    byId("focus-page").textContent = focus?.kind === "session" ? "Its transcript" : "Its evidence and history";
     const hadFocus = drawing.contains(document.activeElement);
     if (focus) drawNeighbours(focus);
     else drawKinds();
     drawing.parentNode.scrollLeft = (drawing.clientWidth - drawing.parentNode.clientWidth) / 2;
+    if (focus) drawing.closest(".card").scrollIntoView({ block: "nearest" });
     if (hadFocus) drawing.querySelector("a")?.focus();
   }
 

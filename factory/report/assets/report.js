@@ -15,6 +15,10 @@ addEventListener("DOMContentLoaded", () => {
   followAddress();
 });
 addEventListener("hashchange", followAddress);
+// After Back, the browser puts a field's text back as the page is shown, and fires no event for that.
+addEventListener("pageshow", () =>
+  setTimeout(() => all("input[type=search]").forEach((input) => input.value && input.dispatchEvent(new Event("input")))),
+);
 
 // Some browsers refuse storage to a page from disk. The theme then lasts for one page.
 function remember(use) {
@@ -113,6 +117,7 @@ function showContext(entry) {
   list.append(...shown);
   banner.hidden = !ranges;
   banner.firstChild.textContent = `This turn, and exactly the ${numbers.length} messages that were in its context.`;
+  if (ranges) banner.lastChild.href = `#${entry.id}`;
   if (ranges) for (const call of all("details", entry)) call.open = true;
   document.querySelector(":target")?.scrollIntoView();
 }

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 from matplotlib.ticker import FuncFormatter
 
+from factory.report.run.timeline import ticks_between
 from factory.wording import compact, gist
 from factory.world import events as e
 
@@ -50,14 +51,15 @@ def context_svg(
         figure.subplots_adjust(left, 0.45 / height, 1 - 0.09 / inches, 1 - 0.2 / height, hspace=0.42)
         for agent, axes in zip(agents, figure.subplots(len(agents), sharex=True, squeeze=False)[:, 0], strict=True):
             for points in _outlines(turns[agent], seconds):
-                outline = [(t / 3600, size) for t, size in points]
                 # `fill` would walk every segment for limits, which are set below.
-                axes.add_artist(Polygon(outline, facecolor="#0072b255", edgecolor="#0072b2", linewidth=0.8))
-            axes.set(xlim=(0, max(seconds, 1) / 3600), ylim=(0, max(tokens, 1) * 1.04), yticks=(0, max(tokens, 1)))
+                axes.add_artist(Polygon(points, facecolor="#0072b255", edgecolor="#0072b2", linewidth=0.8))
+            axes.set(xlim=(0, max(seconds, 1)), ylim=(0, max(tokens, 1) * 1.04), yticks=(0, max(tokens, 1)))
             axes.set_title(gist(ascii(agent)[1:-1], 40), loc="left", fontsize=9, fontweight="bold", pad=3)
             axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))
             axes.grid(axis="y", linewidth=0.6)
-        axes.set_xlabel(f"hours (mind: {gist(ascii(mind)[1:-1], 50)})")
+        ticks = ticks_between(0, seconds)[:: 1 if inches > 5 else 2]
+        axes.set_xticks([x * max(seconds, 1) / 100 for x, _ in ticks], [label for _, label in ticks])
+        axes.set_xlabel(f"time (mind: {gist(ascii(mind)[1:-1], 50)})")
         svg = StringIO()
         figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None})
     return svg.getvalue()

@@ -25,9 +25,19 @@ class FileChange:
 
 
 @dataclass(frozen=True)
+class Commit:
+    # The first seven digits.
+    id: str
+    author: str
+    message: str
+    # Unix time. A rebase keeps it.
+    authored: int
+
+
+@dataclass(frozen=True)
 class Change:
-    # Each commit's short id, author and message, newest first.
-    commits: list[tuple[str, str, str]]
+    # Newest first.
+    commits: list[Commit]
     files: list[FileChange]
 
 
@@ -40,7 +50,10 @@ def change_of(origin: Origin | None, push: Pushed) -> Change | None:
         walker = origin.repository.walk(new.id)
         if old:
             walker.hide(old.id)
-        commits = [(c.short_id, _text(c.author.raw_name), _text(c.raw_message)) for c in islice(walker, MAX_COMMITS)]
+        commits = [
+            Commit(str(c.id)[:7], _text(c.author.raw_name), _text(c.raw_message), c.author.time)
+            for c in islice(walker, MAX_COMMITS)
+        ]
         diff = old.tree.diff_to_tree(new.tree) if old else new.tree.diff_to_tree(swap=True)
     except (KeyError, ValueError, pygit2.GitError):
         return None

@@ -1,6 +1,6 @@
 """The log as rows of a table. There can be 100,000, so they are written without a template."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Any
 
@@ -13,18 +13,19 @@ from factory.world import events as e
 _SHOWN_APART = frozenset(("seq", "t", "agent", "sender", "session"))
 
 
-def rows_of(events: Iterable[e.Stamped], places: Places) -> Markup:
-    return Markup("\n".join(_row(event, places) for event in events))
+def rows_of(events: Iterable[e.Stamped], places: Places, notes: Mapping[int, str]) -> Markup:
+    """`notes` has the HTML to add for an event."""
+    return Markup("\n".join(_row(event, places, notes.get(event.seq, "")) for event in events))
 
 
-def _row(event: e.Stamped, places: Places) -> str:
+def _row(event: e.Stamped, places: Places, note: str) -> str:
     fields, seq = vars(event), int(event.seq)
     who = fields.get("agent") or fields.get("sender") or fields.get("owner") or ""
     page = places.page_of(seq)
     kind = event.kind if page.startswith("events") else f'<a href="{page}#e{seq}">{event.kind}</a>'
     return (
         f'<li id="e{seq}"><a href="#e{seq}">{seq}</a><time>{clock(event.t)}</time>'
-        f"<b>{escape(str(who))}</b><i>{kind}</i><span>{escape(_content(event))}</span></li>"
+        f"<b>{escape(str(who))}</b><i>{kind}</i><span>{escape(_content(event))}</span>{note}</li>"
     )
 
 

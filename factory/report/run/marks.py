@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from factory.audit.finding import Finding
 from factory.report.run.places import Places
+from factory.report.run.verdict import closings_of
 from factory.wording import clock, counted, duration, gist
 from factory.world import events as e
 
@@ -24,7 +25,7 @@ class Mark:
     # A mail's recipient, and the name written on a need's bar.
     to: str = ""
     name: str = ""
-    # Empty where the log does not say. The agent's latest turn then does.
+    # For a session's bar and its turns, which share a row.
     session: str = ""
 
     @property
@@ -34,14 +35,8 @@ class Mark:
 
 def marks_of(log: Sequence[e.Stamped], findings: Iterable[Finding], places: Places) -> list[Mark]:
     """A log's marks, in the order of time."""
-    found = [
-        Mark("finding", f.agent, log[f.events[-1] - 1].t, f.events[-1], f"{f.id} {f.kind}: {gist(f.detail)}")
-        for f in findings
-        if f.events
-    ]
+    found = [_finding(finding, log[finding.events[-1] - 1]) for finding in findings if finding.events]
     moments = [mark for event in log if (mark := _moment(event))]
-    for mark in moments:
-        mark.session = places.calls_behind[mark.seq].session if mark.seq in places.calls_behind else mark.session
     return sorted([*_stretches(log, places), *moments, *found], key=lambda mark: mark.t)
 
 
@@ -54,6 +49,11 @@ def marks_in_each(spans: Iterable[tuple[float, float]], marks: Sequence[Mark]) -
         touching = [mark for mark in (*touching, *marks[seen:begun]) if mark.until >= start]
         seen = begun
         yield touching
+
+
+def _finding(finding: Finding, event: e.Stamped) -> Mark:
+    label = f"{finding.id} {finding.kind}{' (uncertain)' * finding.uncertain}: {gist(finding.detail)}"
+    return Mark("uncertain" if finding.uncertain else "finding", finding.agent, event.t, event.seq, label)
 
 
 def _moment(event: e.Stamped) -> Mark | None:
@@ -78,7 +78,7 @@ def _moment(event: e.Stamped) -> Mark | None:
 
 
 def _in_session(kind: str, event: e.InSession, label: str) -> Mark:
-    return Mark(kind, event.agent, event.t, event.seq, label, session=event.session)
+    return Mark(kind, event.agent, event.t, event.seq, label)
 
 
 def _stretches(log: Sequence[e.Stamped], places: Places) -> Iterator[Mark]:
@@ -89,7 +89,7 @@ def _stretches(log: Sequence[e.Stamped], places: Places) -> Iterator[Mark]:
         end = next((event.t for event in stretches[-1].events if isinstance(event, e.SessionEnded)), last)
         label = f"Session {session}, {duration(end - first.t)}"
         yield Mark("session", first.agent, first.t, first.seq, label, end, session=session)
-    delivered = {event.need: event.t for event in log if isinstance(event, e.NeedDelivered)}
+    delivered = {need: closing.t for need, closing in closings_of(log).items()}
     turns: dict[str, e.TurnStarted] = {}
     learning: e.LearnerStarted | None = None
     for event in log:

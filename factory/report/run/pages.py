@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from functools import partial
 
 from factory.audit.audit import audit
 from factory.audit.finding import Finding
 from factory.audit.tax import ITEMS
-from factory.memory.lessons import Source
 from factory.report.memory_pages import write_memory
-from factory.report.plots import publish
-from factory.report.run import log_lines, verdict
+from factory.report.plots import NARROW_INCHES, publish
+from factory.report.run import given, log_lines, verdict
+from factory.report.run.commit_trails import CommitTrails
 from factory.report.run.context_plot import context_svg
 from factory.report.run.diffs import change_of
+from factory.report.run.finding_notes import notes_of
+from factory.report.run.lesson_traces import LessonTraces
 from factory.report.run.marks import marks_in_each, marks_of
 from factory.report.run.places import EVENTS_A_PAGE, Places, log_page
 from factory.report.run.timeline import Timeline, lay_out
@@ -23,7 +24,6 @@ from factory.report.site import Link, Site
 from factory.simulation.host import Host
 from factory.simulation.record.folder import RunFolder
 from factory.simulation.record.summary import of_kind
-from factory.transcript.archive import read_segment
 from factory.world import events as e
 
 # Takes the page's name, its template and the template's values.
@@ -40,10 +40,10 @@ class RunReport:
         self.team = [name for start in of_kind(run.events[:1], e.RunStarted) for name in start.team]
         self.is_imported = run.manifest.imported
         self.title = self.summary.scenario + ("" if self.is_imported else f", {self.summary.shape}")
-        self.findings_at: defaultdict[int, list[Finding]] = defaultdict(list)
-        for finding in self.audit.findings:
-            self.findings_at[finding.events[-1] if finding.events else 0].append(finding)
-        self._run_names = _run_names(run.path / "sessions")
+        self._pushes = [(push, change_of(run.origin, push)) for push in of_kind(run.events, e.Pushed)]
+        trails = CommitTrails(run.events, self._pushes)
+        self.trails = {finding.id: trails.of(finding) for finding in self.audit.findings}
+        self.notes = notes_of([*self.audit.findings, *self.audit.relapses], self.trails)
         self._marks = marks_of(run.events, self.audit.findings, self.places)
         self._parts = [run.events[first : first + EVENTS_A_PAGE] for first in range(0, len(run.events), EVENTS_A_PAGE)]
 
@@ -72,7 +72,7 @@ class RunReport:
             tabs.append(Link("Events", log_page(1)))
         if (memory := self.run.path / "memory").is_dir():
             tabs.append(Link("Memory", "memory/index.html"))
-            write_memory(site.below("memory", self.title), memory, self.summary.mind, self._href_of)
+            write_memory(site.below("memory", self.title), memory, LessonTraces(self.run, self.places))
 
         def page(name: str, template: str, **values: object) -> None:
             site.page(name, f"run/{template}", report=self, places=self.places, tabs=tabs, **values)
@@ -86,12 +86,19 @@ class RunReport:
 
     def _write_overview(self, page: WritePage, site: Site) -> None:
         log, summary = self.run.events, self.summary
-        svg = context_svg(log, summary.mind, seconds=summary.sim_seconds, tokens=summary.context_tokens["peak"])
+        draw = partial(
+            context_svg, log, summary.mind, seconds=summary.sim_seconds, tokens=summary.context_tokens["peak"]
+        )
+        svg = draw()
         page(
             "index.html",
             "overview.html",
             timeline=self.timeline(summary.sim_seconds),
-            context=svg and publish(site, "context", svg),
+            context=svg and publish(site, "context", svg, draw(inches=NARROW_INCHES)),
+            causes=verdict.causes_in(self.run),
+            faults=given.injected_faults(self.run),
+            settings=given.changed_settings(self.run),
+            amendments=of_kind(log, e.Amended),
             needs=verdict.need_fates(log),
             tax={ITEMS[item]: cost for item, cost in self.audit.tax_totals.items()},
             parts=self._parts,
@@ -103,7 +110,7 @@ class RunReport:
         for session, stretches in self.places.stretches.items():
             messages = self.run.transcripts.get(session, {})
             for index, stretch in enumerate(stretches):
-                articles = articles_of(entries_of(stretch, messages, self.findings_at), stretch.agent, self.places)
+                articles = articles_of(entries_of(stretch, messages), stretch.agent, self.places, self.notes)
                 page(stretch.page, "session.html", stretches=stretches, index=index, articles=articles)
 
     def _write_mail(self, page: WritePage) -> None:
@@ -112,9 +119,8 @@ class RunReport:
             page(thread.page, "thread.html", thread=thread)
 
     def _write_commits(self, page: WritePage) -> None:
-        pushes = [(push, change_of(self.run.origin, push)) for push in of_kind(self.run.events, e.Pushed)]
-        page("commits.html", "commits.html", pushes=pushes)
-        for push, change in pushes:
+        page("commits.html", "commits.html", pushes=self._pushes)
+        for push, change in self._pushes:
             page(self.places.page_of(push.seq), "push.html", push=push, change=change)
 
     def _write_events(self, page: WritePage) -> None:
@@ -123,16 +129,5 @@ class RunReport:
         for index, marks in enumerate(marks_in_each(spans, self._marks)):
             part = self._parts[index]
             lanes = lay_out(marks, self.team, self.places, *spans[index]) if len(spans) > 1 else None
-            rows = log_lines.rows_of(part, self.places)
+            rows = log_lines.rows_of(part, self.places, self.notes)
             page(log_page(part[0].seq), "events.html", parts=self._parts, index=index, rows=rows, timeline=lanes)
-
-    def _href_of(self, source: Source) -> str | None:
-        """A memory can also cite earlier runs, whose sessions have the same names."""
-        href = self.places.of_message(source.session, source.message)
-        return f"../{href}" if href and source.run in ("", self._run_names(source.session)) else None
-
-
-def _run_names(archive: Path) -> Callable[[str], str]:
-    """What the archive calls the run in each session. Only the segments that are asked about are read."""
-    files = {file.stem.partition("-")[2]: file for file in archive.glob("*.jsonl")}
-    return cache(lambda session: read_segment(files[session]).run if session in files else "")

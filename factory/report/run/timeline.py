@@ -12,7 +12,10 @@ from factory.world.timesheet import CATEGORIES
 
 # A thinned timeline keeps one mark of a kind in each of this many columns of a lane.
 COLUMNS = 200
-MAX_ROWS = 4
+# The percentage of a lane that a glyph covers at the narrowest. The stylesheet shrinks glyphs to hold to it.
+GLYPH_WIDTH = 1.8
+# Of bars, and again of glyphs, in a lane.
+MAX_ROWS = 12
 _TICK_SECONDS = (1, 10, 60, 300, 900, 1800, 3600, 7200, 14_400, 43_200, 86_400)
 _ROWED = ("session", "need")
 
@@ -30,6 +33,7 @@ class Placed:
 class Lane:
     name: str
     rows: int = 1
+    glyph_rows: int = 0
     marks: list[Placed] = field(default_factory=list)
 
 
@@ -48,9 +52,8 @@ def lay_out(
     scale = 100 / ((end - start) or 1)
     lanes = {name: Lane(name) for name in ("customer", *team, "learner")}
     row_ends: defaultdict[str, list[float]] = defaultdict(list)
-    # Each session's row, and that of each lane's latest turn.
-    rows: dict[str, int] = {}
-    busy_rows: dict[str, int] = {}
+    glyph_ends: defaultdict[str, list[float]] = defaultdict(list)
+    session_rows: dict[str, int] = {}
     taken: set[tuple[str, str, int]] = set()
     for mark in marks:
         x = (max(mark.t, start) - start) * scale
@@ -62,24 +65,25 @@ def lay_out(
             taken.add(cell)
             width = min(100 / COLUMNS, 100 - x)
         lane = lanes.get(mark.lane) or lanes.setdefault(mark.lane, Lane(mark.lane))
-        if mark.kind in _ROWED:
-            rows[mark.session] = row = _free_row(row_ends[mark.lane], mark.t, mark.until)
-        elif mark.session and mark.end is not None:
-            row = busy_rows[mark.lane] = rows.get(mark.session, 0)
+        if mark.end is None:
+            row = _free_row(glyph_ends[mark.lane], x, x + GLYPH_WIDTH)
+            lane.glyph_rows = max(lane.glyph_rows, row + 1)
+        elif mark.kind in _ROWED:
+            row = session_rows[mark.session] = _free_row(row_ends[mark.lane], mark.t, mark.until)
+            lane.rows = max(lane.rows, row + 1)
         else:
-            row = rows.get(mark.session, 0) if mark.session else busy_rows.get(mark.lane, 0)
-        lane.rows = max(lane.rows, row + 1)
+            row = session_rows.get(mark.session, 0) if mark.session else 0
         lane.marks.append(Placed(mark, places.of(mark.seq), round(x, 3), round(max(width, 0.08), 3), row))
     kinds = {placed.mark.kind for lane in lanes.values() for placed in lane.marks}
     shown = [lane for lane in lanes.values() if lane.marks or lane.name in team]
-    return Timeline(shown, _ticks(start, end), kinds, is_thinned)
+    return Timeline(shown, ticks_between(start, end), kinds, is_thinned)
 
 
 def _cell_of(mark: Mark, x: float) -> tuple[str, str, int]:
-    """A glyph is three columns wide. Turns of every category share a strip, where the first stands for its column."""
+    """A glyph is four columns wide. Turns of every category share a strip, where the first stands for its column."""
     column = int(x * COLUMNS / 100)
     if mark.end is None:
-        return mark.lane, mark.kind, column // 3
+        return mark.lane, mark.kind, column // 4
     return mark.lane, "turn" if mark.kind in CATEGORIES else mark.kind, column
 
 
@@ -91,7 +95,8 @@ def _free_row(ends: list[float], start: float, end: float) -> int:
     return row
 
 
-def _ticks(start: float, end: float) -> list[tuple[float, str]]:
+def ticks_between(start: float, end: float) -> list[tuple[float, str]]:
+    """Each tick's place, as a percentage, and its label."""
     span = (end - start) or 1
     step = next((step for step in _TICK_SECONDS if span / step <= 9), 86_400 * int(span / 86_400 / 8 + 1))
     moments = range(math.ceil(start / step) * step, int(start + span * 0.97) + 1, step)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from factory.audit.finding import Finding
 from factory.report.run.places import Stretch
 from factory.simulation.record.summary import of_kind
 from factory.transcript.messages import Message
@@ -22,7 +21,6 @@ class Entry:
     reply: e.TurnEnded | None = None
     note: str = ""
     mails: Sequence[int] = ()
-    findings: list[Finding] = field(default_factory=list)
     hazards: list[str] = field(default_factory=list)
 
     @property
@@ -46,15 +44,12 @@ def outline_of(stretches: Sequence[Stretch]) -> Outline:
     return Outline(events[0], next(iter(of_kind(events, e.SessionEnded)), None), len(sizes), max(sizes, default=0))
 
 
-def entries_of(
-    stretch: Stretch, messages: Mapping[int, Message], findings_at: Mapping[int, list[Finding]]
-) -> list[Entry]:
+def entries_of(stretch: Stretch, messages: Mapping[int, Message]) -> list[Entry]:
     """Messages from earlier pages come first, and have no events."""
     entries = list(_own_entries(stretch, messages))
     own = {entry.message.number for entry in entries if entry.message}
     reach: defaultdict[int, int] = defaultdict(int)
     for entry in entries:
-        entry.findings = [finding for event in entry.events for finding in findings_at.get(event.seq, ())]
         for first, last in entry.turn.context if entry.turn else ():
             reach[first] = max(reach[first], last)
     earlier = {number for first, last in reach.items() for number in range(first, last + 1)} - own
@@ -83,7 +78,9 @@ def _own_entries(stretch: Stretch, messages: Mapping[int, Message]) -> Iterator[
                 yield Entry([event], messages[event.message["number"]])
             case e.MailTaken():
                 yield Entry([event], note="Takes up", mails=event.mails)
-            case e.TurnQueued() | e.MailHandled():
+            case e.MailHandled():
+                yield Entry([event], note="Is finished with", mails=event.mails)
+            case e.TurnQueued():
                 pass
             case _:
                 yield Entry([event], note=_note(event))

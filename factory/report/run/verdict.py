@@ -4,18 +4,19 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from factory.audit.causes import CAUSES, causes_of
 from factory.simulation.record.folder import RunFolder
 from factory.simulation.record.summary import Summary, of_kind, processed_tokens
 from factory.wording import counted, duration
 from factory.world import events as e
-from factory.world.ledger import Ledger
+from factory.world.ledger import LEARNER, Ledger
 from factory.world.timesheet import Timesheet
 
 
 @dataclass(frozen=True)
 class NeedFate:
     arrival: e.NeedArrived
-    delivery: e.NeedDelivered | None
+    closing: e.Stamped | None
     # The hidden tests' verdict on each criterion that was scored.
     met: dict[str, bool]
 
@@ -30,8 +31,15 @@ class Spending:
     is_booked: bool
 
     @property
-    def total_tokens(self) -> int:
-        return sum(sum(tokens.values()) for tokens in self.tokens.values())
+    def team_tokens(self) -> int:
+        return sum(sum(tokens.values()) for name, tokens in self.tokens.items() if name != LEARNER)
+
+
+@dataclass(frozen=True)
+class Cause:
+    name: str
+    seconds: float
+    dollars: float
 
 
 def headline(summary: Summary) -> str:
@@ -50,13 +58,32 @@ def headline(summary: Summary) -> str:
     )
 
 
+def closings_of(log: Sequence[e.Stamped]) -> dict[str, e.Stamped]:
+    """The event at which each need was last closed. An imported run has only the mail to whoever asked for it."""
+    mails = of_kind(log, e.MailSent)
+    askers = {mail.task: mail.sender for mail in mails if mail.status == "need"}
+    if any(end.outcome == "imported" for end in of_kind(log[-1:], e.RunEnded)):
+        return {mail.task: mail for mail in mails if mail.status == "closed" and mail.to == askers.get(mail.task)}
+    return {delivery.need: delivery for delivery in of_kind(log, e.NeedDelivered)}
+
+
 def need_fates(log: Sequence[e.Stamped]) -> list[NeedFate]:
-    deliveries = {delivery.need: delivery for delivery in of_kind(log, e.NeedDelivered)}
+    closings = closings_of(log)
     met = {name: is_met for score in of_kind(log, e.Scored) for name, is_met in score.met.items()}
     return [
-        NeedFate(need, deliveries.get(need.need), {name: met[name] for name in need.criteria if name in met})
+        NeedFate(need, closings.get(need.need), {name: met[name] for name in need.criteria if name in met})
         for need in of_kind(log, e.NeedArrived)
     ]
+
+
+def causes_in(run: RunFolder) -> list[Cause]:
+    """The causes that cost anything, the longest first. An imported run has no critical path, and so no times."""
+    split = causes_of(run)
+    seconds = {} if run.manifest.imported else split["sim_seconds"]
+    causes = (Cause(name, seconds.get(key, 0), split["dollars"][key]) for key, name in CAUSES.items())
+    return sorted(
+        (c for c in causes if c.seconds >= 0.5 or c.dollars >= 0.0005), key=lambda c: (-c.seconds, -c.dollars)
+    )
 
 
 def spending_of(run: RunFolder) -> Spending:
