@@ -29,9 +29,21 @@ def greeter(run):
     return run()
 
 
+@pytest.fixture(scope="session")
+def lossy(run):
+    """Its agents share the lessons that they write themselves, lose sessions, and claim work that is not pushed."""
+    settings = {"learning": "self", "sharing": "team", "server": "constant", "profile": {"slip_rate": 0.3}}
+    return run("hub", shape="per-mail", seed=2, faults=["session-loss:0.2"], **settings)
+
+
+@pytest.fixture(scope="session")
+def lossy_report(report, lossy):
+    return report(lossy.path)
+
+
 # Playwright keeps an event loop running, beside which no run can start. So runs come first, and it ends early.
 @pytest.fixture(scope="module")
-def browser(greeter, troubled):
+def browser(greeter, troubled, lossy):
     if not shutil.which("chromium"):
         pytest.skip("chromium is not installed")
     with sync_playwright() as playwright:

@@ -5,6 +5,7 @@ import shutil
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
 
+PHONE = {"viewport": {"width": 360, "height": 700}}
 HOSTILE = (
     '</script></title></pre></text>"\'><img class=hostile src=x onerror="window.hacked=1">'
     "<script>window.hacked=1</script>{{7*7}} $x^$ [/bold] \x1b[2J \u202e \ud83d"

@@ -1,6 +1,36 @@
 from factory.cli.main import main
 from factory.memory.memory import Memory
+from factory.wording import clock
 from tests.learner.sessions import chat, learn_from, user
+from tests.support import events
+
+
+def test_a_skill_that_agents_wrote_themselves_shows_each_read_on_the_runs_clock(lossy, lossy_report, visit):
+    reads = [call for call in events(lossy, "tool", name="read") if "/unittest-" in call.arguments["path"]]
+    page = visit(lossy_report / "memory/index.html")
+    assert page.inner_text(".tile:has-text('Skills') b") == str(lossy.summary.skills)
+    page.click("text=python3 -m unittest")
+    rows = page.locator(".spread tr:has(.chip:text-is('read'))")
+    rows.first.wait_for()
+    assert rows.locator("td.quiet").all_text_contents() == [clock(read.t) for read in reads]
+
+
+def test_the_graph_shows_from_whom_an_agent_had_a_skill_and_leads_to_where_it_read_it(lossy, lossy_report, visit):
+    first = events(lossy, "lesson", lesson_kind="skill")[0]
+    read = next(c for c in events(lossy, "tool") if first.lesson in c.output and c.agent != first.owner)
+    page = visit(lossy_report / "memory/graph.html", java_script_enabled=False)
+    picture = page.locator("#pictures .card", has_text=first.text)
+    learner = picture.locator(".holder", has_text=f"{first.owner} learned it")
+    reader = picture.locator(".reader", has_text=f"{read.agent} had it from {first.owner}")
+    assert learner.bounding_box()["x"] + learner.bounding_box()["width"] < reader.bounding_box()["x"]
+    reader.locator("small:has-text('read in') a").first.click()
+    assert first.lesson in page.text_content(".entry:target")
+
+
+def test_the_graph_shows_who_said_a_rule(tmp_path, report, visit):
+    with Memory.open(tmp_path / "memory", create=True) as memory:
+        learn_from(memory, chat(tmp_path / "s.jsonl", [user("Never push on a Friday.", "ana")]))
+    assert visit(report(tmp_path / "memory") / "graph.html").inner_text(".origin") == "ana said it"
 
 
 def test_a_preference_is_shown_as_its_persons_and_never_as_everyones(tmp_path):

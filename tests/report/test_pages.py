@@ -1,12 +1,15 @@
 import json
 import re
+import shlex
 import shutil
-from itertools import groupby
+from itertools import combinations, groupby, product
 from xml.etree import ElementTree
 
 import pytest
+from playwright.sync_api import expect
 
 from factory.audit.audit import audit
+from factory.audit.causes import causes_of
 from factory.audit.importing.assembly import import_run
 from factory.errors import BadInput
 from factory.memory import forum
@@ -16,10 +19,10 @@ from factory.memory.store import compare
 from factory.report.run import pages as run_pages
 from factory.report.run import places
 from factory.report.writing import write_report
-from tests.report.pages import HOSTILE, Page, copy_with, faults_in
+from factory.wording import dollars, duration
+from tests.report.pages import HOSTILE, PHONE, Page, copy_with, faults_in
 from tests.support import events, factory, git
 
-PHONE = {"viewport": {"width": 360, "height": 700}}
 EXPERIMENT = """
 scenario = "greeter"
 metrics = ["sim_seconds"]
@@ -44,6 +47,64 @@ def assert_sound(report, visit):
         assert page.evaluate("[document.documentElement.scrollWidth, window.hacked]") == [360, None], path.name
 
 
+def assert_plots_fit_a_phone(page):
+    plots = page.locator(".plot:has(.narrow) .scroll, .timeline .scroll")
+    assert page.locator(".plot").first.locator(".narrow svg").is_visible()
+    assert set(plots.evaluate_all("views => views.map(view => view.scrollWidth - view.clientWidth)")) == {0}
+
+
+def test_a_phone_shows_the_whole_timeline_and_the_whole_plot_of_context(troubled_report, visit):
+    assert_plots_fit_a_phone(visit(troubled_report / "index.html", **PHONE))
+
+
+@pytest.mark.parametrize("width", [360, 740, 900, 1280])
+def test_no_moment_on_the_timeline_is_hidden_by_another_mark(lossy_report, visit, width):
+    page = visit(lossy_report / "index.html", viewport={"width": width, "height": 3000})
+    boxes = page.locator(".lane use").evaluate_all("uses => uses.map(use => use.getBoundingClientRect().toJSON())")
+    bars = page.locator(".lane rect").evaluate_all("bars => bars.map(bar => bar.getBoundingClientRect().toJSON())")
+
+    def overlap(a, b):
+        sides = (("left", "right"), ("top", "bottom"))
+        return all(min(a[end], b[end]) - max(a[start], b[start]) > 1 for start, end in sides)
+
+    assert len(boxes) > 50 and not any(overlap(a, b) for a, b in (*combinations(boxes, 2), *product(boxes, bars)))
+
+
+def test_a_filter_still_filters_after_back(troubled_report, visit):
+    page = visit(troubled_report / "events-1.html")
+    page.fill("[data-filters]", "compaction tokens_before")
+    left = page.locator(".log li:visible").count()
+    page.locator(".log li:visible i a").first.click()
+    page.wait_for_url("**/session-*")
+    page.go_back()
+    expect(page.locator(".log li:not([hidden])")).to_have_count(left)
+
+
+def test_the_overview_names_faults_and_changed_settings_but_not_what_a_server_implies(lossy, lossy_report, visit):
+    page = visit(lossy_report / "index.html")
+    assert page.locator("#given code").all_text_contents() == [
+        *("session-loss:0.2", "shape=per-mail", "profile.slip_rate=0.3"),
+        *("learning=self", "sharing=team", "server=constant"),
+    ]
+    assert f"struck {len(events(lossy, 'fault'))} times" in page.inner_text("#given")
+
+
+def test_the_causes_of_time_and_dollars_add_up_to_the_runs_own_figures(lossy, lossy_report, visit):
+    page = visit(lossy_report / "index.html")
+    totals = [duration(lossy.summary.sim_seconds), dollars(lossy.summary.dollars)]
+    assert page.locator("#causes .total .figure").all_text_contents() == totals
+    lost = duration(causes_of(lossy)["sim_seconds"]["stalls"])
+    assert lost in page.inner_text("#causes tr:has-text('Lost sessions')")
+
+
+def test_an_imported_run_says_when_its_needs_were_closed(greeter, report, visit, tmp_path):
+    imported = import_run(None, greeter.path / "mail", None, tmp_path / "run", {})
+    page = visit(report(imported.path) / "index.html")
+    assert "never" not in page.text_content("main")
+    page.click("#needs td.figure a")
+    assert "closed" in page.inner_text(":target header")
+
+
 def test_every_page_of_a_run_opens_on_a_phone_with_no_error_request_or_dead_link(troubled_report, visit):
     assert_sound(troubled_report, visit)
 
@@ -59,7 +120,7 @@ def test_the_first_page_gives_the_verdict_and_marks_everything_that_happened(tro
         "push": len(events(troubled, "push")),
         "compaction": summary.compactions,
         "loss": summary.sessions_lost,
-        "finding": len(audit(troubled, host).findings),
+        "finding": len(audit(troubled, host).certain),
     }
     assert all(expected.values())
     assert {kind: page.locator(f".lane a.{kind}").count() for kind in expected} == expected
@@ -88,6 +149,7 @@ def test_a_turn_after_a_compaction_shows_exactly_what_was_in_context(troubled, t
     page.click("text=Show the whole session")
     page.wait_for_selector("#in-view", state="hidden")
     assert page.locator(".entry:visible").count() > len(shown)
+    expect(page.locator(f"#{shown[-1]}")).to_be_in_viewport()
 
 
 def test_every_event_has_a_link_of_its_own(troubled, troubled_report, visit):
@@ -203,9 +265,23 @@ def test_an_experiment_gives_its_answer_and_leads_to_the_runs_behind_it(tmp_path
     page = visit(pages / "index.html")
     assert page.inner_text("h1") == json.loads((tmp_path / "two/experiment.json").read_text())["answer"]
     assert "Mind: simulated" in "".join(ElementTree.parse(pages / "means-1.svg").getroot().itertext())
+    assert_plots_fit_a_phone(visit(pages / "index.html", **PHONE))
     page.click("a.chip:has-text('per-mail')")
     page.click("a:text-is('seed 1')")
     page.wait_for_selector(".trail >> text=greeter, per-mail")
+
+
+def test_an_arm_with_failed_runs_gives_both_means_and_a_command_that_works(tmp_path, report, visit):
+    design = 'scenario = "greeter"\nmetrics = ["sim_seconds"]\nfactors.max_turns = [3, 1000]\n'
+    (tmp_path / "cut.toml").write_text(design)
+    factory("experiment", "cut.toml", "--seeds", 2, "--workers", 1, "--no-sandbox", "--out", "a b", cwd=tmp_path)
+    page = visit((pages := report(tmp_path / "a b")) / "metrics.html")
+    mean = page.inner_text("tr:has-text('2 failed') td")
+    page.click("tr:has-text('2 failed') a")
+    assert page.inner_text("#compared td") == mean != page.inner_text("tr:has-text('as measured') td")
+    _, *arguments = shlex.split(page.inner_text("tr:has-text('seed 2') code"))
+    done = factory(*arguments, cwd=pages)
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_large_graph_draws_a_few_nodes_at_a_time_and_can_be_searched_and_walked(tmp_path, report, visit):
