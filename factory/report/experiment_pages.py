@@ -62,6 +62,11 @@ def write_experiment(site: Site, folder: Path, host: Host, runs_an_arm: int) -> 
         "overview.html",
         chief=metrics[0] if metrics else None,
         curves={name: _plot(site, f"curve-{n}", draw.curves_plot, results, name) for n, name in enumerate(curved, 1)},
+        sweeps=[
+            (sweep, _plot(site, f"sweep-{number}-{n}", draw.sweep_plot, results, headline, sweep))
+            for number, headline in enumerate(results.headlines, 1)
+            for n, sweep in enumerate(headline.sweeps, 1)
+        ],
         sensitivities=[
             (headline, _plot(site, f"sensitivity-{number}", draw.sensitivity_plot, results, headline))
             for number, headline in enumerate(results.headlines, 1)

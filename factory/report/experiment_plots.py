@@ -1,6 +1,5 @@
 """An experiment's plots, as SVG text. The same results give the same bytes."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import StringIO
@@ -12,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from factory.experiments.analyse.results import Headline, Interval, Metric, Results, WinnerMap
+from factory.experiments.analyse.results import Headline, Interval, Metric, Results, Sweep, WinnerMap
 from factory.experiments.analyse.sentences import arm_label, shown
 from factory.report.plots import NARROW_INCHES
 from factory.wording import counted
@@ -91,20 +90,15 @@ def curves_plot(results: Results, metric: str, *, is_narrow: bool = False) -> st
 def winners_plot(results: Results, winners: WinnerMap) -> str:
     """A cell for each setting of the other factors: its winner and that one's mean. Pale where the lead is unclear."""
     colours = dict(zip(results.factors[winners.factor], cycle(COLOURS)))
-    places = [
-        (", ".join(levels[:-1]), "".join(levels[-1:])) for levels in ([*c.levels.values()] for c in winners.cells)
-    ]
+    places = [cell.place for cell in winners.cells]
     rows, columns = (list(dict.fromkeys(names)) for names in zip(*places, strict=True))
     metric = results.metrics[winners.metric]
     with _drawing(results, 1.3 + 0.5 * len(rows)) as (axes, svg):
         for cell, (row, column) in zip(winners.cells, places, strict=True):
             x, y, mean = columns.index(column), rows.index(row), cell.means[cell.winner]
-            is_tie = sum(math.isclose(mean, other) for other in cell.means.values()) > 1
-            colour, name = (_GREY, "a tie") if is_tie else (colours[cell.winner], cell.winner)
+            colour = _GREY if cell.is_tie else colours[cell.winner]
             axes.add_patch(Rectangle((x - 0.49, y - 0.47), 0.98, 0.94, color=colour, alpha=0.6 if cell.clear else 0.18))
-            axes.text(
-                x, y, f"{name}{'' if cell.clear or is_tie else '?'}\n{shown(mean, metric)}", ha="center", va="center"
-            )
+            axes.text(x, y, f"{cell.verdict}\n{shown(mean, metric)}", ha="center", va="center")
         axes.set_xticks(range(len(columns)), columns)
         axes.set_yticks(range(len(rows)), rows)
         axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
@@ -128,6 +122,18 @@ def sensitivity_plot(results: Results, headline: Headline, *, is_narrow: bool = 
         axes.set(xticks=[], xlabel="plausible profiles", title=_fitted(f"{contrast.a}  vs  {contrast.b}", is_narrow))
         axes.set_ylabel(f"difference in {results.metrics[contrast.metric].label}{unit}")
         axes.legend(frameon=False)
+    return svg.getvalue()
+
+
+def sweep_plot(results: Results, headline: Headline, sweep: Sweep, *, is_narrow: bool = False) -> str:
+    """A headline's difference at each level of a sweep, coloured by its sign, or grey if it is not detectable."""
+    contrast = headline.contrast
+    rows = [(p.level, p.difference, p.ci95, COLOURS[p.difference > 0] if p.detectable else _GREY) for p in sweep.points]
+    with _drawing(results, _height_of(rows, is_narrow) + 0.3, is_narrow) as (axes, svg):
+        axes.axvline(0, color=_GREY, linewidth=0.8)
+        _draw_intervals(axes, rows, results.metrics[contrast.metric], is_narrow)
+        axes.set_title(_fitted(f"{contrast.a}  vs  {contrast.b}", is_narrow))
+        axes.set_xlabel(_fitted(f"difference in {axes.get_xlabel()}; grey: not detectable", is_narrow))
     return svg.getvalue()
 
 

@@ -73,9 +73,9 @@ class Prompts:
         except (TemplateError, KeyError) as error:
             raise BadInput(f"{self._folder / name}.md: the template cannot be used: {error}") from None
 
-    def system(self, member: object, roster: Iterable[object]) -> Text:
+    def system(self, member: object, roster: Iterable[object], *, forum: bool = False) -> Text:
         """The system prompt of a member, who has a `name`, a `role` and a role's `prompt`."""
-        return Text(self.render("system", member=member, roster=self.render("roster", roster=roster)))
+        return Text(self.render("system", member=member, forum=forum, roster=self.render("roster", roster=roster)))
 
     def context(self, kind: str, **values: object) -> ContextRef:
         return ContextRef(kind, self.render(kind, **values))

@@ -21,7 +21,7 @@ def arms_of(tmp_path, text):
 def test_every_bundled_experiment_plans_and_compares_its_headlines(name):
     with planned(name) as plan:
         compared = {frozenset((pair.a.name, pair.b.name)) for pair in plan.pairs}
-        assert {frozenset((h.a, h.b)) for h in Schedule(plan).headlines} <= compared
+        assert {frozenset((h.a, h.b)) for h in plan.headlines} <= compared
 
 
 def test_overnight_asks_for_the_run_to_start_from():

@@ -17,6 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seeds", type=int, metavar="N", help="how many seeds each arm gets")
     parser.add_argument("--first-seed", type=int, metavar="N")
     parser.add_argument("--profiles", type=int, metavar="N", help="try each headline on N plausible minds")
+    parser.add_argument(
+        "--sweep",
+        action="append",
+        default=[],
+        metavar="SETTING[=A,B,...]",
+        help="try each headline at these values, or over the setting's usual range, and say where it flips",
+    )
     parser.add_argument("--mind", metavar="SPEC", help="the mind of every arm")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of every arm")
     parser.add_argument("--from", dest="start", metavar="RUN@EVENT", help="fork every arm from here")
@@ -35,6 +42,7 @@ def main(args: argparse.Namespace) -> int:
     from factory.experiments.execute.estimating import estimate
     from factory.experiments.execute.running import Resources, run_plan
     from factory.experiments.plan.planning import Overrides, planned
+    from factory.experiments.plan.ranges import parse_sweep
     from factory.experiments.plan.trial import Permissions
 
     if args.workers is not None and args.workers < 1:
@@ -44,7 +52,8 @@ def main(args: argparse.Namespace) -> int:
     file = {key: value for key in ("seeds", "first_seed", "start", "keep") if (value := getattr(args, key)) is not None}
     settings = dict(map(parse_assignment, args.set)) | ({"mind": args.mind} if args.mind else {})
     permissions = Permissions(sandbox=not args.no_sandbox, trust=args.trust)
-    with planned(args.experiment, Overrides(file, settings, args.profiles)) as plan:
+    overrides = Overrides(file, settings, args.profiles, dict(map(parse_sweep, args.sweep)))
+    with planned(args.experiment, overrides) as plan:
         if args.dry_run:
             cost = estimate(plan, permissions)
             if args.json:

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from factory.cli.terminal.output import table
 from factory.experiments.analyse.results import Contrast, Results
 from factory.experiments.analyse.sentences import NAMES, arm_label, interval_of, shown
+from factory.experiments.analyse.tables import map_rows, sweep_rows
 from factory.experiments.execute.estimating import Cost
 from factory.wording import counted, dollars, duration
 
 MAX_CONTRASTS_SHOWN = 60
 MAX_METRICS_SHOWN = 5
 MAX_CAUSES_SHOWN = 3
+MAX_MAPS_SHOWN = 2
 
 
 def cost_text(cost: Cost) -> str:
@@ -37,6 +39,11 @@ def sections_of(results: Results) -> Iterator[str]:
         yield _contrasts_table(contrasts, results)
     if causes := [h.contrast for h in results.headlines if h.contrast.causes][:MAX_CAUSES_SHOWN]:
         yield _causes_table(causes, results)
+    for headline in (headline for headline in results.headlines if headline.sweeps):
+        yield "\n".join([*(sweep.sentence for sweep in headline.sweeps), table(sweep_rows(results, headline))])
+    for winners in results.winner_maps[:MAX_MAPS_SHOWN]:
+        if len(winners.cells) > 1:
+            yield f"{table(map_rows(results, winners))}\n?: not detectably ahead of all the others"
     if is_many:
         detectable = sum(contrast.detectable for contrast in results.contrasts)
         yield f"{len(results.contrasts)} contrasts: {detectable} detectable, {len(contrasts)} shown."

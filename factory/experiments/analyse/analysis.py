@@ -1,16 +1,15 @@
 """From an experiment's finished trials to its results."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
 from factory.audit.causes import CAUSES
+from factory.experiments.analyse import flips, sensitivity, sentences
 from factory.experiments.analyse import results as r
-from factory.experiments.analyse import sensitivity, sentences
 from factory.experiments.analyse.lineage import lineage_in
 from factory.experiments.analyse.metrics import METRICS
 from factory.experiments.analyse.recommendation import Adviser, ranked
@@ -20,20 +19,17 @@ from factory.experiments.analyse.statistics import ALPHA, Sample, holm, within
 from factory.experiments.execute.journal import Journal
 from factory.experiments.plan.plan import Pair, Plan, PlannedArm
 from factory.experiments.plan.schedule import Schedule
+from factory.experiments.plan.trial import Trial
 from factory.wording import counted
 
 # The choices of an arm that are meant to change each part of a run's inputs.
 _MEANT_TO_CHANGE = {
-    "inputs/scenario": {"scenario", "needs", "team"},
+    "inputs/scenario": {"scenario", "needs", "team", "team_size"},
     "inputs/named": {"shape", "shapes", "mind", "minds", "extractor", "context_policy"},
     "inputs/memory": {"memory", "trained_on", "without"},
 }
 # Arms that differ in these do different jobs, so none is the one to choose.
 _OF_THE_JOB = {"scenario", "needs"}
-
-
-def _most(metric: str) -> float:
-    return 1 if METRICS[metric].unit == "share" else math.inf
 
 
 class Analysis:
@@ -146,7 +142,8 @@ class Analysis:
             outcomes=dict(scores.outcomes),
             frame_faults=tuple(seed for seed, has in zip(self._plan.seeds, scores.frame_faults, strict=True) if has),
             means={
-                metric: Sample.of(values[arm.name]).estimate(_most(metric)) for metric, values in self._values.items()
+                metric: Sample.of(values[arm.name]).estimate(METRICS[metric].most)
+                for metric, values in self._values.items()
             },
             lineage=tuple(lineage_in(memory)) if memory.is_dir() else (),
         )
@@ -156,7 +153,7 @@ class Analysis:
         samples = [Sample.of(np.subtract(values[pair.a.name], values[pair.b.name]).tolist()) for pair in pairs]
         for pair, sample, corrected in zip(pairs, samples, holm([sample.p for sample in samples]), strict=True):
             both = (self._scores[pair.a.name], self._scores[pair.b.name])
-            differs_in = [key for key, value in pair.a.given.items() if pair.b.given[key] != value]
+            differs_in = pair.a.differs_in(pair.b)
             contrast = r.Contrast(
                 metric=metric,
                 a=pair.a.name,
@@ -164,8 +161,8 @@ class Analysis:
                 factor=pair.factor,
                 pairs=sample.size,
                 difference=sample.mean,
-                ci95=within(sample.interval(), -_most(metric), _most(metric)),
-                ci95_corrected=within(sample.interval(len(pairs)), -_most(metric), _most(metric)),
+                ci95=within(sample.interval(), -METRICS[metric].most, METRICS[metric].most),
+                ci95_corrected=within(sample.interval(len(pairs)), -METRICS[metric].most, METRICS[metric].most),
                 effect_size=sample.effect_size,
                 p=sample.p,
                 p_corrected=corrected,
@@ -198,22 +195,37 @@ class Analysis:
 
     def _headlines(self, contrasts: Sequence[r.Contrast]) -> Iterator[r.Headline]:
         by_arms = {(c.metric, frozenset((c.a, c.b))): c for c in contrasts}
-        for table in self._schedule.headlines:
+        for table in self._plan.headlines:
             if contrast := by_arms.get((table.metric, frozenset((table.a, table.b)))):
-                swept = self._sweep(contrast)
+                profiled = self._sensitivity(contrast)
                 is_real = not (self._plan.arms[table.a].is_simulated or self._plan.arms[table.b].is_simulated)
-                trust = sentences.trust_in(swept, is_real=is_real)
-                yield r.Headline(contrast=contrast, sensitivity=swept, checked_by_real_model=is_real, trust=trust)
+                trust = sentences.trust_in(profiled, is_real=is_real)
+                yield r.Headline(
+                    contrast=contrast,
+                    sensitivity=profiled,
+                    checked_by_real_model=is_real,
+                    trust=trust,
+                    sweeps=tuple(self._sweep(name, contrast) for name in self._plan.sweeps),
+                )
 
-    def _sweep(self, contrast: r.Contrast) -> r.Sensitivity | None:
-        if not (sweeps := self._schedule.sweeps):
+    def _sensitivity(self, contrast: r.Contrast) -> r.Sensitivity | None:
+        if not (profiled := self._schedule.profiled):
             return None
-        differences = []
-        for profile in zip(sweeps[contrast.a], sweeps[contrast.b], strict=True):
-            scores = [Scores.of(self._journal.get(trial.key) for trial in trials) for trials in profile]
-            values = charged(contrast.metric, scores)
-            differences.append(fmean(values[0]) - fmean(values[1]) if values else 0.0)
+        profiles = zip(profiled[contrast.a], profiled[contrast.b], strict=True)
+        differences = [self._difference(contrast.metric, a, b).mean for a, b in profiles]
         return sensitivity.analyse(differences, contrast.difference, self._plan.spec.sensitivity.seeds)
+
+    def _sweep(self, name: str, contrast: r.Contrast) -> r.Sweep:
+        trials = self._schedule.of_arm
+        samples = {
+            level: self._difference(contrast.metric, trials(arms[contrast.a]), trials(arms[contrast.b]))
+            for level, arms in self._plan.sweeps[name].items()
+        }
+        return flips.analyse(name, contrast, samples)
+
+    def _difference(self, metric: str, a: Iterable[Trial], b: Iterable[Trial]) -> Sample:
+        values = charged(metric, [Scores.of(self._journal.get(trial.key) for trial in trials) for trials in (a, b)])
+        return Sample.of(np.subtract(values[0], values[1]).tolist() if values else [0.0])
 
     def _curves(self) -> Iterator[r.Curve]:
         """A need that never arrived is charged as a failed run is, against the arm's other runs and needs."""
@@ -223,7 +235,7 @@ class Analysis:
             for metric in dict.fromkeys(metric for run in runs for figures in run.values() for metric in figures):
                 columns = [np.array([run.get(need, {}).get(metric, np.nan) for run in runs]) for need in needs]
                 values = charge(metric, columns, [np.isnan(column) for column in columns]) or []
-                points = tuple(Sample.of(point).estimate(_most(metric)) for point in values)
+                points = tuple(Sample.of(point).estimate(METRICS[metric].most) for point in values)
                 yield r.Curve(arm=arm.name, metric=metric, needs=needs, points=points)
 
     def _winner_map(self, metric: str, contrasts: Sequence[r.Contrast]) -> r.WinnerMap:
@@ -256,9 +268,15 @@ class Analysis:
                 yield f"'{name}': the frame failed unasked in {counted(faults, 'run')}, so its comparisons are unfair."
         for confound in dict.fromkeys(confound for contrast in contrasts for confound in contrast.confounds):
             yield f"Confound: runs that are compared also differ in {confound}."
-        swept = (trial for arm in self._schedule.sweeps.values() for trials in arm for trial in trials)
+        swept = (trial for arm in self._schedule.profiled.values() for trials in arm for trial in trials)
         if failed := sum(self._journal.get(trial.key).failed for trial in swept):
             yield f"{counted(failed, 'run')} of the sweep over profiles failed, each charged in the same way."
+        for name, levels in self._plan.sweeps.items():
+            for level, arms in levels.items():
+                made = [self._journal.get(trial.key) for arm in arms.values() for trial in self._schedule.of_arm(arm)]
+                if broken := [run for run in made if run.failed]:
+                    count = f"{len(broken)} of {counted(len(made), 'run')}"
+                    yield f"The sweep of {name}: {count} failed at {level}. The first: {broken[0].reason}"
         for metric in self._plan.spec.metrics:
             if metric not in self._values:
                 runs = "every run, so it is not compared" if metric in self.measured else "any run"

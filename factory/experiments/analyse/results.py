@@ -1,5 +1,6 @@
 """`experiment.json`, which holds a finished experiment's answers."""
 
+import math
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +21,10 @@ class Metric(Record):
     unit: Literal["share", "seconds", "dollars", "tokens", "count"]
     # None where neither more nor less is better in itself.
     better: Literal["higher", "lower"] | None
+
+    @property
+    def most(self) -> float:
+        return 1 if self.unit == "share" else math.inf
 
 
 class Estimate(Record):
@@ -130,6 +135,34 @@ class Sensitivity(Record):
         return self.profiles >= MIN_PROFILES_FOR_VARIANCE
 
 
+class SweepPoint(Record):
+    level: str
+    # None unless every level of the sweep is a finite number.
+    value: float | None
+    difference: float
+    ci95: Interval
+    # After Holm's correction over the sweep's levels.
+    detectable: bool
+
+
+class Flip(Record):
+    """Two levels at which the difference is detectable and has opposite signs, with no detectable one between."""
+
+    before: str
+    after: str
+    # Interpolated between the means, where the levels are numbers.
+    near: float | None
+
+
+class Sweep(Record):
+    """A headline's difference at each level of one setting."""
+
+    name: str
+    points: tuple[SweepPoint, ...]
+    flips: tuple[Flip, ...]
+    sentence: str
+
+
 class Headline(Record):
     contrast: Contrast
     # None if no sweep over profiles was run.
@@ -137,6 +170,7 @@ class Headline(Record):
     checked_by_real_model: bool
     # The two above, in words.
     trust: str
+    sweeps: tuple[Sweep, ...] = ()
 
 
 class Curve(Record):
@@ -155,6 +189,20 @@ class Cell(Record):
     # Whether the winner is detectably ahead of every other level.
     clear: bool
     means: dict[str, float]
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """Its row and its column in a map. The last factor goes across."""
+        levels = list(self.levels.values())
+        return ", ".join(levels[:-1]), "".join(levels[-1:])
+
+    @property
+    def is_tie(self) -> bool:
+        return sum(math.isclose(self.means[self.winner], mean) for mean in self.means.values()) > 1
+
+    @property
+    def verdict(self) -> str:
+        return "a tie" if self.is_tie else self.winner + "?" * (not self.clear)
 
 
 class WinnerMap(Record):

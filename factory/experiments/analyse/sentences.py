@@ -72,15 +72,15 @@ def trust_in(sensitivity: Sensitivity | None, *, is_real: bool) -> str:
 def because_of(causes: Mapping[str, float], metric: Metric) -> str:
     """The end of a sentence that names the chief causes of its difference, or nothing."""
     chief = [f"{NAMES[cause]} ({shown(amount, metric, is_difference=True)})" for cause, amount in chief_causes(causes)]
-    return f", chiefly from {_joined(chief)}" if chief else ""
+    return f", chiefly from {joined(chief)}" if chief else ""
 
 
 def listed(arms: Sequence[str]) -> str:
     names = [f"'{arm}'" for arm in arms[:MAX_ARMS_NAMED]]
-    return _joined([*names, f"{len(arms) - len(names)} more"] if arms[MAX_ARMS_NAMED:] else names)
+    return joined([*names, f"{len(arms) - len(names)} more"] if arms[MAX_ARMS_NAMED:] else names)
 
 
-def _joined(items: Sequence[str]) -> str:
+def joined(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 

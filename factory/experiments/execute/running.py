@@ -33,7 +33,7 @@ class Resources:
 
 
 def run_plan(plan: Plan, out: Path, resources: Resources = Resources()) -> results.Results:
-    if not resources.scheduler and not all(arm.recipe.is_harmless for arm in plan.arms.values()):
+    if not resources.scheduler and not all(arm.recipe.is_harmless for arm in plan.every_arm):
         Host(sandbox=resources.permissions.sandbox).checked()
     schedule, out = Schedule(plan), out.absolute()
     if results.is_experiment(out) and (dropped := set(results.read_results(out).seeds) - set(plan.seeds)):
@@ -60,8 +60,8 @@ def run_plan(plan: Plan, out: Path, resources: Resources = Resources()) -> resul
 @contextmanager
 def _warning_of_unread(plan: Plan, schedule: Schedule, journal: Journal) -> Iterator[None]:
     """Warns once of each shape option that no arm reads: at the start where the shapes declare theirs."""
-    given = {name for arm in plan.arms.values() for name in arm.shape_options}
-    known, is_complete = declared_by(shape for arm in plan.arms.values() for shape in arm.shapes)
+    given = {name for arm in plan.every_arm for name in arm.shape_options}
+    known, is_complete = declared_by(shape for arm in plan.every_arm for shape in arm.shapes)
     if is_complete:
         warn_of_unread(given, known)
     yield

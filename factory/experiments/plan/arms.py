@@ -7,6 +7,7 @@ from typing import Any
 
 from factory.errors import BadInput, unknown
 from factory.experiments.analyse.metrics import AUDITED
+from factory.experiments.plan.controls import idle_lessons
 from factory.experiments.plan.factors import plain_key
 from factory.experiments.plan.plan import PlannedArm
 from factory.experiments.plan.spec import ExperimentFile, Setup
@@ -15,6 +16,7 @@ from factory.experiments.plan.trial import Recipe
 from factory.memory.files.skills import SkillFile
 from factory.memory.teaching import as_step
 from factory.scenario.scenario import Scenario, load_scenario
+from factory.scenario.tables import Teammate
 from factory.settings import Settings
 from factory.simulation.minds import is_simulated, mind_label, warn_of_default_prices
 from factory.simulation.record import inputs
@@ -58,6 +60,8 @@ class ArmMaker:
 
         staged = self._staged(setup)
         scenario = self._load(staged.scenario or f"{self._staged_parent}/inputs/scenario")
+        idle = idle_lessons([mate.name for mate in scenario.spec.team], setup.idle_lessons)
+        staged = staged.model_copy(update={"lessons": (*setup.lessons, *idle)})
         before = self._parent.settings_at(self._at) if self._parent else scenario.default_settings()
         settings = before.changed(localised(changes, self._stage.folder), source)
         inputs.check_settings(settings, scenario, self._parent.manifest.copies if self._parent else ())
@@ -75,6 +79,7 @@ class ArmMaker:
             is_harmless=self._is_harmless(setup, settings),
         )
         given = before.changed(changes).model_dump() | setup.model_dump()
+        given |= {"team_size": setup.team_size, "idle_lessons": setup.idle_lessons}
         inherited = before.shape_options.items() if self._parent else ()
         return PlannedArm(
             name,
@@ -89,9 +94,9 @@ class ArmMaker:
         )
 
     def _staged(self, setup: Setup) -> Setup:
-        stage = self._stage
+        stage, team = self._stage, _team_of(setup.team_size) if setup.team_size else setup.team
         copies = {
-            "scenario": "" if self._parent else stage.scenario(setup.scenario, setup.needs, setup.team),
+            "scenario": "" if self._parent else stage.scenario(setup.scenario, setup.needs, team),
             "trained_on": setup.trained_on and stage.scenario(setup.trained_on),
             "memory": setup.memory and stage.memory(setup.memory),
         }
@@ -106,6 +111,13 @@ class ArmMaker:
     def _closed_so_far(self) -> int:
         past = self._parent.events[: self._at] if self._parent else []
         return sum(isinstance(event, TaskClosed) and event.task == need_of(event.task) for event in past)
+
+
+def _team_of(size: int) -> list[Teammate]:
+    validators = max(size // 4, 1)
+    names = ["lead", *(f"builder-{number}" for number in range(1, size - validators))]
+    names += [f"validator-{number}" if number > 1 else "validator" for number in range(1, validators + 1)]
+    return [Teammate(name=name, role=name.partition("-")[0]) for name in names]
 
 
 def _parent_of(spec: ExperimentFile, stage: Stage) -> tuple[RunFolder | None, int]:
@@ -123,10 +135,12 @@ def _parent_of(spec: ExperimentFile, stage: Stage) -> tuple[RunFolder | None, in
 
 
 def _check_setup(setup: Setup, source: str, *, is_fork: bool) -> None:
-    if is_fork and (setup.needs or setup.team or setup.trained_on):
+    if is_fork and (setup.needs or setup.team or setup.team_size or setup.trained_on):
         raise BadInput(f"{source}: a fork keeps its parent's needs and team, and cannot be trained first")
     if not is_fork and not setup.scenario:
         raise BadInput("needs a `scenario`, or a run to start from: --from RUN@EVENT")
+    if setup.team and setup.team_size:
+        raise BadInput(f"{source}: give `team` or `team_size`, not both")
     if setup.memory and setup.trained_on:
         raise BadInput(f"{source}: give `memory` or `trained_on`, not both")
     if setup.without and not (setup.memory or setup.trained_on):

@@ -1,6 +1,6 @@
-"""Lessons made from a scenario's ground truth. They are controls: no learner could have written them."""
+"""Lessons that no learner wrote: controls made from a scenario's ground truth, and lessons about other work."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from factory.chance import draw
 from factory.english.rules import standing_rules
@@ -8,6 +8,7 @@ from factory.experiments.plan.spec import Control
 from factory.memory.files.skills import step_for, trigger_for
 from factory.scenario.scenario import Scenario
 from factory.simulation.record.manifest import LessonTable
+from factory.transcript.text import digest
 
 SPOILED_SHARE = 0.5
 _FALSE_REMEDY = "git clean -fdXq"
@@ -36,6 +37,16 @@ def control_lessons(control: Control, scenario: Scenario, seed: int) -> list[Les
         elif control == "wrong" and wrong:
             lessons.append(wrong)
     return lessons
+
+
+def idle_lessons(agents: Sequence[str], each: int) -> Iterator[LessonTable]:
+    """Skills that never apply. They only take up context and attention, and no two are alike enough to be merged."""
+    for agent in agents:
+        for number in range(each):
+            code = digest(agent, str(number))
+            service, fault = f"svc{code[:5]}", f"E{code[5:10].upper()}"
+            trigger = trigger_for(f"{service} deploy", f"{fault}: the lease on {service} has lapsed")
+            yield LessonTable(owner=agent, trigger=trigger, steps=(step_for(f"{service} renew --lease {fault}"),))
 
 
 def _right_and_wrong(scenario: Scenario) -> Iterator[tuple[LessonTable, LessonTable | None]]:

@@ -1,4 +1,4 @@
-"""The `[factors]` of an experiment's file, as named levels."""
+"""The `[factors]` and `[sweeps]` of an experiment's file, as named levels."""
 
 import json
 from collections import Counter
@@ -12,8 +12,8 @@ from factory.settings import merged
 Levels = Mapping[str, Mapping[str, Any]]
 
 
-def read_factors(table: Mapping[str, Any]) -> dict[str, Levels]:
-    return {factor: _levels(factor, given) for factor, given in _undotted(table)}
+def read_factors(table: Mapping[str, Any], section: str = "factors") -> dict[str, Levels]:
+    return {factor: _levels(section, factor, given) for factor, given in _undotted(table)}
 
 
 def plain_key(name: str) -> str:
@@ -31,18 +31,18 @@ def _undotted(factors: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
             yield plain_key(factor), given
 
 
-def _levels(factor: str, given: object) -> Levels:
+def _levels(section: str, factor: str, given: object) -> Levels:
     if isinstance(given, list):
         shown = [value if isinstance(value, str) else json.dumps(value, default=str) for value in given]
         levels = [(f"{factor}={text}", {factor: value}) for text, value in zip(shown, given, strict=True)]
     elif isinstance(given, Mapping) and all(isinstance(level, Mapping) for level in given.values()):
         levels = [(" ".join(name.split()), merged({}, level)) for name, level in given.items()]
         if any(not name or "," in name for name, _ in levels):
-            raise BadInput(f"factors.{factor}: a level needs a name, with no comma in it")
+            raise BadInput(f"{section}.{factor}: a level needs a name, with no comma in it")
     else:
-        raise BadInput(f"factors.{factor}: must be a list of values, or a table of levels that each hold settings")
+        raise BadInput(f"{section}.{factor}: must be a list of values, or a table of levels that each hold settings")
     if not levels:
-        raise BadInput(f"factors.{factor}: has no levels")
+        raise BadInput(f"{section}.{factor}: has no levels")
     if twice := [name for name, count in Counter(name for name, _ in levels).items() if count > 1]:
-        raise BadInput(f"factors.{factor}: {twice[0]!r} is given twice")
+        raise BadInput(f"{section}.{factor}: {twice[0]!r} is given twice")
     return dict(levels)

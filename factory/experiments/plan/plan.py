@@ -1,13 +1,13 @@
 """An experiment's arms, each with a checked recipe for a run, and the pairs of them that are compared."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from factory.experiments.plan.spec import ExperimentFile
+from factory.experiments.plan.spec import ExperimentFile, HeadlineTable
 from factory.experiments.plan.trial import Recipe
 
 
@@ -25,6 +25,9 @@ class PlannedArm:
     shapes: frozenset[str]
     shape_options: frozenset[str]
 
+    def differs_in(self, other: "PlannedArm") -> list[str]:
+        return [key for key, value in self.given.items() if other.given[key] != value]
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -40,6 +43,8 @@ class Plan:
     staged: Path
     factors: Mapping[str, tuple[str, ...]]
     arms: Mapping[str, PlannedArm]
+    # The headlines' arms as each sweep changes them: by sweep, then by level, then by arm.
+    sweeps: Mapping[str, Mapping[str, Mapping[str, PlannedArm]]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -47,11 +52,19 @@ class Plan:
 
     @property
     def mind(self) -> str:
-        return " | ".join(dict.fromkeys(arm.mind for arm in self.arms.values()))
+        return " | ".join(dict.fromkeys(arm.mind for arm in self.every_arm))
 
     @property
     def is_simulated(self) -> bool:
-        return all(arm.is_simulated for arm in self.arms.values())
+        return all(arm.is_simulated for arm in self.every_arm)
+
+    @property
+    def swept_arms(self) -> list[PlannedArm]:
+        return [arm for levels in self.sweeps.values() for arms in levels.values() for arm in arms.values()]
+
+    @property
+    def every_arm(self) -> list[PlannedArm]:
+        return [*self.arms.values(), *self.swept_arms]
 
     @property
     def seeds(self) -> range:
@@ -71,6 +84,14 @@ class Plan:
             a, b = self.arms[headline.a], self.arms[headline.b]
             pairs[frozenset((a.name, b.name))] = Pair(a, b, " and ".join(_differing(a, b)))
         return list(pairs.values())
+
+    @cached_property
+    def headlines(self) -> tuple[HeadlineTable, ...]:
+        return self.spec.headlines or tuple(
+            HeadlineTable(metric=metric, a=pair.a.name, b=pair.b.name)
+            for pair in self.pairs[:1]
+            for metric in self.spec.metrics
+        )
 
 
 def _differing(a: PlannedArm, b: PlannedArm) -> list[str]:

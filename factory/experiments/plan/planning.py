@@ -4,7 +4,7 @@ import math
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from factory.errors import BadInput, unknown
 from factory.experiments.analyse.metrics import METRICS
 from factory.experiments.plan.arms import KEYS, ArmMaker, name_of
 from factory.experiments.plan.factors import Levels, plain_key, read_factors
-from factory.experiments.plan.plan import Plan
+from factory.experiments.plan.plan import Plan, PlannedArm
 from factory.experiments.plan.spec import MAX_ARMS, MAX_RUNS, ExperimentFile, find_experiment
 from factory.experiments.plan.staging import Stage
 from factory.settings import merged
@@ -31,6 +31,8 @@ class Overrides:
     file: Mapping[str, Any] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
     profiles: int | None = None
+    # Added to the file's own.
+    sweeps: Mapping[str, Any] = field(default_factory=dict)
 
 
 @contextmanager
@@ -45,22 +47,49 @@ def _plan(path: Path, staged: Path, overrides: Overrides) -> Plan:
     problems: list[str] = []
     try:
         factors = read_factors(spec.factors)
-        _check_size(spec, math.prod(map(len, factors.values())))
+        sweeps = read_factors(spec.sweeps, "sweeps") | read_factors(overrides.sweeps, "--sweep")
+        _check_size(spec, math.prod(map(len, factors.values())), sum(map(len, sweeps.values())))
         maker = ArmMaker(spec, Stage(staged, path.parent), is_bundled=path.parent == EXPERIMENTS)
-        arms = {}
+        arms, tables = {}, {}
         for levels, table in _combinations(spec, factors, overrides.settings):
+            tables[name_of(levels.values())] = table
             problems += [unknown("setting", key, KEYS) for key in table if key not in KEYS]
             try:
                 arms[name_of(levels.values())] = maker.arm(levels, table)
             except BadInput as error:
                 problems.append(str(error))
         spec = _respelled(spec, list(factors), list(map(name_of, product(*factors.values()))), problems)
+        if not problems:
+            plan = Plan(path, spec, staged, {factor: tuple(levels) for factor, levels in factors.items()}, arms)
+            swept = {name: _swept(plan, name, levels, tables, maker) for name, levels in sweeps.items()}
+            return replace(plan, sweeps=swept)
     except BadInput as error:
         problems = [str(error)]
-    if problems:
-        lines = dict.fromkeys(line for problem in problems for line in problem.split("\n"))
-        raise BadInput("\n".join(placed(line, path) for line in islice(lines, MAX_PROBLEMS)))
-    return Plan(path, spec, staged, {factor: tuple(levels) for factor, levels in factors.items()}, arms)
+    lines = dict.fromkeys(line for problem in problems for line in problem.split("\n"))
+    raise BadInput("\n".join(placed(line, path) for line in islice(lines, MAX_PROBLEMS)))
+
+
+def _swept(
+    plan: Plan, sweep: str, levels: Levels, tables: Mapping[str, Mapping[str, Any]], maker: ArmMaker
+) -> dict[str, dict[str, PlannedArm]]:
+    """The headlines' arms at each level of a sweep."""
+    if len(levels) < 2:
+        raise BadInput(f"sweeps.{sweep}: give at least two values")
+    keys = sorted({key for level in levels.values() for key in merged({}, level)})
+    if strange := [key for key in keys if key not in KEYS]:
+        raise BadInput(f"sweeps.{sweep}: {unknown('setting', strange[0], KEYS)}")
+    swept: dict[str, dict[str, PlannedArm]] = {}
+    for level, changes in levels.items():
+        names = dict.fromkeys(name for headline in plan.headlines for name in (headline.a, headline.b))
+        try:
+            arms = {name: maker.arm(plan.arms[name].levels, merged(tables[name], changes)) for name in names}
+        except BadInput as error:
+            raise BadInput(f"sweeps.{sweep}: at {level}: {error}") from None
+        for a, b in ((headline.a, headline.b) for headline in plan.headlines):
+            if lost := {*plan.arms[a].differs_in(plan.arms[b])} - {*arms[a].differs_in(arms[b])}:
+                raise BadInput(f"sweeps.{sweep}: {a!r} and {b!r} are compared on {min(lost)}, so it cannot be swept")
+        swept[level] = arms
+    return swept
 
 
 def _read(path: Path, overrides: Overrides) -> ExperimentFile:
@@ -85,10 +114,12 @@ def _combinations(
         yield levels, table
 
 
-def _check_size(spec: ExperimentFile, arms: int) -> None:
+def _check_size(spec: ExperimentFile, arms: int, swept_levels: int) -> None:
     if arms < 2:
         raise BadInput("factors: give at least two levels, or there is nothing to compare")
-    runs = arms * spec.seeds + 2 * max(len(spec.headlines), 1) * spec.sensitivity.profiles * spec.sensitivity.seeds
+    repeats = spec.sensitivity.profiles * spec.sensitivity.seeds + swept_levels * spec.seeds
+    runs = arms * spec.seeds + 2 * max(len(spec.headlines), 1) * repeats
+    arms += swept_levels
     if arms > MAX_ARMS or runs > MAX_RUNS:
         raise BadInput(f"{arms:,} arms and {runs:,} runs are over the limit of {MAX_ARMS:,} and {MAX_RUNS:,}")
     if 0 < spec.sensitivity.profiles < MIN_PROFILES:

@@ -7,7 +7,7 @@ from pathlib import Path
 from factory.experiments.analyse import sensitivity
 from factory.experiments.analyse.metrics import AUDITED
 from factory.experiments.plan.plan import Plan, PlannedArm
-from factory.experiments.plan.spec import SOME_RUNS, HeadlineTable
+from factory.experiments.plan.spec import SOME_RUNS
 from factory.experiments.plan.trial import Trial
 
 
@@ -16,15 +16,11 @@ class Schedule:
         self._plan = plan
         # Arms that come to the same recipe share their runs.
         self._owners = {arm.recipe.digest: arm for arm in reversed(list(plan.arms.values()))}
-        self.headlines = plan.spec.headlines or tuple(
-            HeadlineTable(metric=metric, a=pair.a.name, b=pair.b.name)
-            for pair in plan.pairs[:1]
-            for metric in plan.spec.metrics
-        )
-        audit = any(headline.metric in AUDITED for headline in self.headlines)
-        names = dict.fromkeys(name for h in self.headlines for name in (h.a, h.b) if sensitivity.is_swept(plan))
+        audit = any(headline.metric in AUDITED for headline in plan.headlines)
+        names = dict.fromkeys(name for h in plan.headlines for name in (h.a, h.b) if sensitivity.is_swept(plan))
+        self._swept = {arm.recipe.digest: arm for arm in plan.swept_arms if arm.recipe.digest not in self._owners}
         # By arm, then by profile.
-        self.sweeps = {name: sensitivity.trials_of(plan, plan.arms[name], audit=audit) for name in names}
+        self.profiled = {name: sensitivity.trials_of(plan, plan.arms[name], audit=audit) for name in names}
 
     def of_arm(self, arm: PlannedArm) -> Iterator[Trial]:
         return (self._trial(arm, seed) for seed in self._plan.seeds)
@@ -33,7 +29,9 @@ class Schedule:
         """Seed by seed, so that an experiment which is cut short has whole pairs."""
         for seed in self._plan.seeds:
             yield from (self._trial(arm, seed) for arm in reversed(self._owners.values()))
-        for profile in zip(*self.sweeps.values(), strict=True):
+        for arm in self._swept.values():
+            yield from self.of_arm(arm)
+        for profile in zip(*self.profiled.values(), strict=True):
             yield from {trial.key: trial for trials in profile for trial in trials}.values()
 
     def folder_of(self, trial: Trial) -> Path:
@@ -45,4 +43,5 @@ class Schedule:
     def _trial(self, arm: PlannedArm, seed: int) -> Trial:
         spec = self._plan.spec
         kept = {"all": spec.seeds, "some": max(SOME_RUNS // len(self._owners), 1), "first": 1, "failed": 0}
-        return Trial(arm.recipe, seed, keep=seed - spec.first_seed < kept[spec.keep])
+        keep = arm.recipe.digest in self._owners and seed - spec.first_seed < kept[spec.keep]
+        return Trial(arm.recipe, seed, keep)

@@ -14,6 +14,8 @@ from factory.userfiles import Record
 
 MAX_ARMS = 1_000
 MAX_RUNS = 200_000
+MAX_TEAM_SIZE = 64
+MAX_IDLE_LESSONS = 200
 # `some` keeps the earliest seeds' folders, up to this many.
 SOME_RUNS = 600
 
@@ -32,6 +34,13 @@ class Setup(Record):
     lessons: tuple[LessonTable, ...] = ()
     planted: tuple[LessonTable, ...] = Field(default=(), description="Lessons whose followers are counted.")
     control: Control | None = Field(default=None, description="Lessons made from ground truth.")
+    # These two come to a `team` and to `lessons`. Left out of a recipe, they leave stored runs their keys.
+    team_size: Annotated[int, Field(ge=3, le=MAX_TEAM_SIZE)] | None = Field(
+        default=None, exclude=True, description="A lead, a validator for every four agents, and builders."
+    )
+    idle_lessons: Annotated[int, Field(ge=0, le=MAX_IDLE_LESSONS)] = Field(
+        default=0, exclude=True, description="Skills about other work that each agent starts with."
+    )
     seed_offset: int = Field(default=0, description="Unpairs the arm, as an A/A experiment must.")
 
 
@@ -41,7 +50,7 @@ class HeadlineTable(Record):
     b: str
 
 
-class SweepTable(Record):
+class SensitivityTable(Record):
     profiles: Annotated[int, Field(ge=0, le=10_000)] = 0
     seeds: Count = Field(default=1, description="For each profile.")
 
@@ -67,7 +76,8 @@ class ExperimentFile(Record):
     winners: str = Field(default="", description="The factor whose best level is mapped.")
     audit: bool = Field(default=False, description="Count findings even if no metric needs them.")
     keep: Literal["some", "all", "first", "failed"] = "some"
-    sensitivity: SweepTable = SweepTable()
+    sweeps: dict[str, Any] = Field(default={}, description="Like factors, but each is tried alone on the headlines.")
+    sensitivity: SensitivityTable = SensitivityTable()
 
 
 def bundled_names() -> list[str]:

@@ -51,7 +51,19 @@ class Recall:
     query: str
 
 
-Action = Run | Read | Write | Edit | Send | Recall
+@dataclass(frozen=True)
+class ReadForum:
+    query: str
+
+
+@dataclass(frozen=True)
+class Post:
+    title: str
+    body: str
+    corrects: str = ""
+
+
+Action = Run | Read | Write | Edit | Send | Recall | ReadForum | Post
 
 _BY_TOOL: dict[str, type[Action]] = {
     "bash": Run,
@@ -60,7 +72,11 @@ _BY_TOOL: dict[str, type[Action]] = {
     "edit": Edit,
     "send_mail": Send,
     "recall": Recall,
+    "read_forum": ReadForum,
+    "post": Post,
 }
+# A harness without these tools has them as shell commands.
+_ALSO_COMMANDS = ("send_mail", "recall", "read_forum", "post")
 _TOOL_OF = {kind: name for name, kind in _BY_TOOL.items()}
 
 
@@ -92,8 +108,7 @@ def as_call(action: Action, tools: Sequence[Tool], call_id: str) -> ToolCall:
     elif isinstance(action, Edit) and "old" not in offered.get("edit", ["old"]):
         change = {"oldText": action.old, "newText": action.new}
         arguments = {"path": action.path, **({"edits": [change]} if "edits" in offered["edit"] else change)}
-    elif isinstance(action, Send | Recall) and name not in offered:
-        # A harness without these tools has them as shell commands.
+    elif name in _ALSO_COMMANDS and name not in offered:
         flags = [word for key, value in arguments.items() for word in (f"--{key}", value)]
         name, arguments = "bash", {"command": shlex.join([name, *flags])}
     return ToolCall(call_id, name, arguments)
@@ -104,7 +119,9 @@ def as_action(name: str, arguments: dict[str, Any]) -> Action | None:
     try:
         if name == "git":
             return Run(f"git {arguments['args']}")
-        if name == "bash" and arguments["command"].startswith(("send_mail --", "recall --")):
+        if name == "bash" and arguments["command"].startswith(
+            ("send_mail --", "recall --", "read_forum --", "post --")
+        ):
             name, *words = shlex.split(arguments["command"])
             arguments = {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}
         elif name == "edit" and "old" not in arguments:

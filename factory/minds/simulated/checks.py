@@ -8,7 +8,7 @@ from typing import NamedTuple
 from factory.english.overlap import words
 from factory.english.rules import quoted_commands
 from factory.memory.files.skills import path_for
-from factory.minds.simulated import guidance
+from factory.minds.simulated import forum, guidance
 from factory.minds.simulated.actions import Doing, Recall, Run
 from factory.minds.simulated.handler import MailHandler
 from factory.minds.simulated.language import error_line, rare_words
@@ -126,7 +126,7 @@ def _is_old_news(handler: MailHandler, output: str) -> bool:
 
 
 def _get_past(handler: MailHandler, check: str, failure: Outcome) -> Doing[Outcome]:
-    """Tries what the error, this session, my skills and my memory suggest, and then searches the repository."""
+    """Tries what the error, this session, my skills, the forum and my memory suggest. Then searches the repository."""
     error, step = failure.error, handler.steps.take
     tried = list(handler.view.checks)
     if result := (yield from _try(handler, (yield from step("known", _known(handler, error))), tried, check, error)):
@@ -134,6 +134,9 @@ def _get_past(handler: MailHandler, check: str, failure: Outcome) -> Doing[Outco
     rare = rare_words(error)
     if not rare:
         return failure
+    posted = (yield from step("forum", forum.look_up(error))) if handler.view.has_forum else []
+    if result := (yield from _try(handler, posted[1:], tried, check, error)):
+        return result
     recalled, paths = yield from step("search", _search(error, rare))
     if result := (yield from _try(handler, recalled, tried, check, error)):
         return result
@@ -141,6 +144,8 @@ def _get_past(handler: MailHandler, check: str, failure: Outcome) -> Doing[Outco
         commands = yield from step(f"read {path}", _commands_in(handler, path, rare))
         if result := (yield from _try(handler, commands, tried, check, error)):
             yield from step("share", _share(handler))
+            if handler.view.has_forum:
+                yield from step("post", forum.post_remedy(handler, corrects="".join(posted[:1])))
             return result
     return failure
 

@@ -22,6 +22,7 @@ class Reading:
     # Each teammate's role.
     roster: dict[str, str] = field(default_factory=dict)
     checks: list[str] = field(default_factory=list)
+    has_forum: bool = False
     # Rules from the prompt and memory, and rules that are not yet written down anywhere.
     kept_rules: list[str] = field(default_factory=list)
     new_rules: list[str] = field(default_factory=list)
@@ -71,6 +72,7 @@ def _read(message: Message) -> Reading:
     reading.identity = prompts.identity_in(said)
     reading.roster = prompts.roster_in(said)
     reading.checks = prompts.checks_in(said)
+    reading.has_forum = "read_forum" in said
     reading.kept_rules += _standing_in(said)
     return reading
 

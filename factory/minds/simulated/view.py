@@ -77,7 +77,7 @@ class View:
         self.mails: dict[int, Mail] = {}
         self.mail_at: dict[int, int] = {}
         self.steps: list[Step] = []
-        self.is_masking = self.is_summarised = False
+        self.has_forum = self.is_masking = self.is_summarised = False
 
     def absorb(self, message: Message) -> None:
         reading = read(message)
@@ -90,7 +90,7 @@ class View:
         at = self.tokens
         if reading.identity:
             self.name, self.role = reading.identity
-            self.checks = reading.checks
+            self.checks, self.has_forum = reading.checks, reading.has_forum
         if reading.roster:
             self.roster, self.roster_at = reading.roster, at
         self.is_masking |= "masking" in reading.contexts

@@ -26,7 +26,7 @@ class SystemPrompt:
     log: EventLog
 
     def parts(self, session: Session, *, with_memory: bool = True) -> list[Part]:
-        parts: list[Part] = [self.prompts.system(self.member, self.roster.active.values())]
+        parts: list[Part] = [self.prompts.system(self.member, self.roster.active.values(), forum=self.settings().forum)]
         if with_memory:
             briefing = session.briefing = self.memory.briefing_for(self.member)
             self._show(briefing.skills)

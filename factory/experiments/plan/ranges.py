@@ -1,0 +1,28 @@
+"""The values that `--sweep SETTING` tries. docs/experiments.md gives the source of each."""
+
+from typing import Any
+
+from factory.errors import BadInput, unknown
+from factory.experiments.plan.factors import plain_key
+
+RANGES: dict[str, list[Any]] = {
+    "server": ["strix-halo", "dgx-spark", "mac-studio", "hosted"],
+    "slots": [1, 2, 4, 8],
+    "prompt_cache_tokens": [0, 32_768, 131_072, 262_144, 1_048_576],
+    "prompt_cache_seconds": [0, 300, 3_600, "forever"],
+    "prompt_halving_tokens": [7_000, 25_000, 57_000],
+    "generated_halving_tokens": [32_000, 109_000, 467_000],
+    "price.cache_read": [0.06, 0.3, 1.2],
+    "team_size": [4, 8, 16],
+    "hazard_rate": [0, 0.1, 0.2, 0.4, 0.8],
+}
+
+
+def parse_sweep(text: str) -> tuple[str, list[Any]]:
+    """`SETTING=A,B,C` from the command line, or a setting alone for its usual range."""
+    key, equals, values = text.partition("=")
+    if equals:
+        return plain_key(key), [value.strip() for value in values.split(",") if value.strip()]
+    if plain_key(key) not in RANGES:
+        raise BadInput(f"--sweep: {unknown('range', key, RANGES)} For another setting give values, as in needs=2,4,8.")
+    return plain_key(key), RANGES[plain_key(key)]
