@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from factory.cli.terminal.output import table
 from factory.experiments.analyse.results import Contrast, Results
-from factory.experiments.analyse.sentences import NAMES, arm_label, interval_of, shown
-from factory.experiments.analyse.tables import map_rows, sweep_rows
+from factory.experiments.analyse.sentences import interval_of, shown
+from factory.experiments.analyse.tables import arm_rows, cause_rows, map_rows, sweep_rows
 from factory.experiments.execute.estimating import Cost
 from factory.wording import counted, dollars, duration
 
@@ -32,13 +32,13 @@ def sections_of(results: Results) -> Iterator[str]:
         others = [key for key in advice.differs_in if key not in results.factors]
         yield "\n".join([*advice.sentences, *[f"The arms differ in: {', '.join(advice.differs_in)}."] * bool(others)])
     yield "\n".join(f"{h.contrast.sentence}\n  {h.trust}" for h in results.headlines) or results.answer
-    yield _arms_table(results)
+    yield table(arm_rows(results, results.shown(MAX_METRICS_SHOWN)))
     is_many = len(results.contrasts) > MAX_CONTRASTS_SHOWN
     contrasts = [c for c in results.contrasts if c.detectable or not is_many][:MAX_CONTRASTS_SHOWN]
     if contrasts:
         yield _contrasts_table(contrasts, results)
     if causes := [h.contrast for h in results.headlines if h.contrast.causes][:MAX_CAUSES_SHOWN]:
-        yield _causes_table(causes, results)
+        yield table(cause_rows(results, causes))
     for headline in (headline for headline in results.headlines if headline.sweeps):
         yield "\n".join([*(sweep.sentence for sweep in headline.sweeps), table(sweep_rows(results, headline))])
     for winners in results.winner_maps[:MAX_MAPS_SHOWN]:
@@ -53,15 +53,6 @@ def sections_of(results: Results) -> Iterator[str]:
         yield "\n".join(results.warnings)
 
 
-def _arms_table(results: Results) -> str:
-    metrics = {name: results.metrics[name] for name in results.shown(MAX_METRICS_SHOWN)}
-    rows = [["arm", "failed", *(metric.label for metric in metrics.values())]]
-    for arm in results.arms:
-        means = (shown(arm.means[name].mean, metric) for name, metric in metrics.items())
-        rows.append([arm_label(arm), str(arm.failed), *means])
-    return table(rows)
-
-
 def _contrasts_table(contrasts: Sequence[Contrast], results: Results) -> str:
     has_spread = len(results.seeds) > 1
     rows = [["metric", "a", "b", "a - b", *(["95% interval", "effect", "after correction"] if has_spread else [])]]
@@ -72,15 +63,6 @@ def _contrasts_table(contrasts: Sequence[Contrast], results: Results) -> str:
             effect = "" if contrast.effect_size is None else f"{contrast.effect_size:+.2f}"
             rows[-1] += [interval_of(contrast, metric), effect, _verdict(contrast)]
     return table(rows, text_columns=3)
-
-
-def _causes_table(contrasts: Sequence[Contrast], results: Results) -> str:
-    metrics = [results.metrics[contrast.metric] for contrast in contrasts]
-    rows = [["where it comes from", *(f"{c.a} - {c.b}" for c in contrasts)], ["", *(m.label for m in metrics)]]
-    for cause, name in NAMES.items():
-        if any(amounts := [contrast.causes.get(cause, 0.0) for contrast in contrasts]):
-            rows.append([name, *(shown(a, m, is_difference=True) for a, m in zip(amounts, metrics, strict=True))])
-    return table(rows)
 
 
 def _verdict(contrast: Contrast) -> str:

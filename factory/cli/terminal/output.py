@@ -44,6 +44,11 @@ def table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
     )
 
 
+def markdown_table(rows: Sequence[Sequence[str]]) -> str:
+    heading, *lines = (f"| {' | '.join(row)} |" for row in rows)
+    return "\n".join([heading, "|---" * len(rows[0]) + "|", *lines])
+
+
 def short_path(path: Path) -> str:
     """Relative to where the user is, if it lies below."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

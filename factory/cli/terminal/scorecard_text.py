@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from factory.calibration.scorecard.card import Scorecard
 from factory.calibration.scorecard.claims import FITTED_WITHIN, Unit
 from factory.calibration.scorecard.scoring import ScoredClaim, ScoredRow
-from factory.cli.terminal.output import table
+from factory.cli.terminal.output import markdown_table, table
 from factory.wording import compact, counted
 
 Cells = Sequence[Sequence[str]]
@@ -19,11 +19,7 @@ def plain(card: Scorecard) -> str:
 
 
 def markdown(card: Scorecard) -> str:
-    def piped(cells: Cells) -> str:
-        lines = [f"| {' | '.join(line)} |" for line in cells]
-        return "\n".join([lines[0], "|---" * len(_HEADINGS) + "|", *lines[1:]])
-
-    return _text(card, piped)
+    return _text(card, markdown_table)
 
 
 def _text(card: Scorecard, draw: Callable[[Cells], str]) -> str:

@@ -1,7 +1,27 @@
-"""An experiment's sweeps and maps as rows of text, the heading first."""
+"""An experiment's tables as rows of text, the heading first."""
 
-from factory.experiments.analyse.results import Headline, Results, WinnerMap
-from factory.experiments.analyse.sentences import shown
+from collections.abc import Sequence
+
+from factory.experiments.analyse.results import Contrast, Headline, Results, WinnerMap
+from factory.experiments.analyse.sentences import NAMES, arm_label, shown
+
+
+def arm_rows(results: Results, names: Sequence[str]) -> list[list[str]]:
+    metrics = {name: results.metrics[name] for name in names}
+    rows = [["arm", "failed", *(metric.label for metric in metrics.values())]]
+    for arm in results.arms:
+        means = (shown(arm.means[name].mean, metric) for name, metric in metrics.items())
+        rows.append([arm_label(arm), str(arm.failed), *means])
+    return rows
+
+
+def cause_rows(results: Results, contrasts: Sequence[Contrast]) -> list[list[str]]:
+    metrics = [results.metrics[contrast.metric] for contrast in contrasts]
+    rows = [["where it comes from", *(f"{c.a} - {c.b}" for c in contrasts)], ["", *(m.label for m in metrics)]]
+    for cause, name in NAMES.items():
+        if any(amounts := [contrast.causes.get(cause, 0.0) for contrast in contrasts]):
+            rows.append([name, *(shown(a, m, is_difference=True) for a, m in zip(amounts, metrics, strict=True))])
+    return rows
 
 
 def sweep_rows(results: Results, headline: Headline) -> list[list[str]]:

@@ -119,9 +119,7 @@ def as_action(name: str, arguments: dict[str, Any]) -> Action | None:
     try:
         if name == "git":
             return Run(f"git {arguments['args']}")
-        if name == "bash" and arguments["command"].startswith(
-            ("send_mail --", "recall --", "read_forum --", "post --")
-        ):
+        if name == "bash" and arguments["command"].startswith(tuple(f"{tool} --" for tool in _ALSO_COMMANDS)):
             name, *words = shlex.split(arguments["command"])
             arguments = {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}
         elif name == "edit" and "old" not in arguments:

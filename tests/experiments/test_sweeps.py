@@ -1,0 +1,107 @@
+import json
+
+import pytest
+
+from factory.cli.main import main
+from factory.errors import BadInput
+from factory.experiments.analyse import flips
+from factory.experiments.analyse.results import Contrast, read_results
+from factory.experiments.analyse.statistics import Sample
+from factory.experiments.plan.planning import Overrides, planned
+from factory.experiments.plan.ranges import RANGES
+from factory.experiments.plan.schedule import Schedule
+from factory.report.writing import write_report
+from factory.scenario.scenario import load_scenario
+from factory.simulation.host import Host
+
+HEADLINE = Contrast.model_construct(metric="sim_seconds", a="a", b="b")
+FILE = """
+scenario = "greeter"
+seeds = 5
+metrics = ["sim_seconds"]
+settings = { learning = "none", server = "constant" }
+factors.arm = { slow = { generated_tokens_per_second = 20 }, quick = { generated_tokens_per_second = 40 } }
+"""
+
+
+def swept(means, deviation=1):
+    return flips.analyse("x", HEADLINE, {level: Sample(10, mean, deviation) for level, mean in means.items()})
+
+
+def planning(tmp_path, text, **sweeps):
+    (tmp_path / "e.toml").write_text(text)
+    return planned(tmp_path / "e.toml", Overrides(sweeps=sweeps))
+
+
+def test_a_flip_is_placed_between_the_nearest_values_whose_runs_show_opposite_signs():
+    sweep = swept({"x=400": -9, "x=100": 6, "x=200": 0.2, "x=300": -0.6})
+    assert [(flip.before, flip.after, flip.near) for flip in sweep.flips] == [("x=100", "x=400", pytest.approx(225))]
+    assert "higher at 100; not detectably different at 200 and 300; lower at 400" in sweep.sentence
+    assert sweep.sentence.endswith("It flips between 100 and 400, near 220.")
+
+
+def test_a_change_of_sign_that_may_be_luck_is_no_flip():
+    assert swept({"x=1": 6, "x=2": -0.5}).flips == ()
+
+
+def test_named_levels_flip_with_no_place_between_them():
+    sweep = swept({"server=local": 6, "server=hosted": -6})
+    assert [flip.near for flip in sweep.flips] == [None] and "between" not in sweep.sentence
+
+
+def test_a_sweep_repeats_the_headline_as_separate_runs_would(tmp_path, run, capsys):
+    (tmp_path / "e.toml").write_text(FILE)
+    command = ["experiment", str(tmp_path / "e.toml"), "--sweep", "slots=1, 4", "--out", str(tmp_path / "out")]
+    assert main([*command, "--seeds", "1", "--workers", "1", "--json"]) == 0
+    (sweep,) = json.loads(capsys.readouterr().out)["headlines"][0]["sweeps"]
+    quick, slow = (run(learning="none", server="constant", slots=1, generated_tokens_per_second=n) for n in (40, 20))
+    assert sweep["points"][0]["difference"] == quick.summary.sim_seconds - slow.summary.sim_seconds
+    assert sweep["points"][0]["difference"] != sweep["points"][1]["difference"]
+    assert len(read_results(tmp_path / "out").arms) == 2
+
+    assert main([*command, "--seeds", "1"]) == 0
+    assert sweep["sentence"] in capsys.readouterr().out
+    write_report([tmp_path / "out"], tmp_path / "pages", Host(sandbox=False), runs_an_arm=0)
+    assert "Does the answer depend on slots?" in (tmp_path / "pages/index.html").read_text()
+
+
+@pytest.mark.parametrize("setting", RANGES)
+def test_each_usual_range_makes_different_runs(tmp_path, setting):
+    with planning(tmp_path, FILE, **{setting: RANGES[setting]}) as plan:
+        assert len({arm.recipe.digest for arm in plan.swept_arms}) == 2 * len(RANGES[setting])
+
+
+def test_a_level_that_is_the_experiments_own_setting_shares_its_runs(tmp_path):
+    with planning(tmp_path, FILE, server=["constant", "hosted"]) as plan:
+        assert len(list(Schedule(plan).trials())) == 4 * 5
+
+
+@pytest.mark.parametrize(
+    ("sweep", "cause"),
+    [
+        ("slot = [1, 2]", "did you mean 'slots'"),
+        ("slots = [1]", "at least two"),
+        ("slots = [0, 1]", "at slots=0"),
+        ("slots = 2", "must be a list"),
+        ("generated_tokens_per_second = [1, 2]", "compared on generated_tokens_per_second"),
+    ],
+)
+def test_a_mistaken_sweep_is_named_before_any_run(tmp_path, sweep, cause):
+    with pytest.raises(BadInput, match=rf"sweeps\..*{cause}"), planning(tmp_path, f"{FILE}sweeps.{sweep}"):
+        pass
+
+
+def test_team_size_scales_builders_and_validators(tmp_path):
+    with planning(tmp_path, FILE, team_size=[4, 16]) as plan:
+        teams = [load_scenario(plan.staged / arm.recipe.setup.scenario).spec.team for arm in plan.swept_arms[::2]]
+    assert teams[0] == load_scenario("greeter").spec.team
+    assert [sum(mate.role == role for mate in teams[1]) for role in ("lead", "builder", "validator")] == [1, 11, 4]
+
+
+def test_idle_lessons_are_carried_by_their_owner_and_by_all_who_share_them(tmp_path, capsys):
+    factors = 'factors = { idle_lessons = [0, 5], sharing = ["private", "team"] }'
+    (tmp_path / "e.toml").write_text(f'scenario = "greeter"\nseeds = 1\nsettings.learning = "none"\n{factors}')
+    assert main(["experiment", str(tmp_path / "e.toml"), "--workers", "1", "--out", str(tmp_path / "out")]) == 0
+    none, _, own, shared = (arm.means["context_start_tokens"].mean for arm in read_results(tmp_path / "out").arms)
+    assert own > none + 5 * 20 and shared - none > 3 * (own - none)
+    assert "cannot act on" not in capsys.readouterr().err
