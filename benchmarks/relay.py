@@ -67,6 +67,7 @@ class Table:
 
     def __init__(self, folder: str) -> None:
         self._folder = Path(folder)
+        self._folder.mkdir(parents=True, exist_ok=True)
 
     def play(self, agent: str, *calls: Call, text: str = "", done: bool = False) -> None:
         """Queues a reply. With `done`, a reply with no call follows, which ends the agent's work on its mail."""
