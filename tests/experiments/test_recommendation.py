@@ -25,7 +25,7 @@ def test_the_best_arm_leads_even_where_the_first_two_tie_and_its_price_is_named(
         total_dollars={"a": 2, "b": 3, "c": 5},
     )
     assert (found.metric, found.best, found.tied) == ("sim_seconds", "c", ())
-    assert any(sentence.startswith("The trade: 'a' is better in cost") for sentence in found.sentences)
+    assert any(sentence.startswith("The trade: 'a' is better in simulated cost") for sentence in found.sentences)
 
 
 def test_an_arm_that_cannot_be_told_from_the_best_is_named_and_a_tiny_gap_is_called_so():

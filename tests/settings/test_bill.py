@@ -71,7 +71,7 @@ def test_every_token_is_counted_once_and_alike_everywhere_also_in_a_killed_run(h
     assert sum(hub.summary.tokens.values()) == sum(usage.values()) - usage["cache_read"] == cost_of(turns).tokens
     for run in (hub, RunFolder(killed)):
         assert (run.summary.tokens, run.summary.dollars) == (hub.summary.tokens, hub.summary.dollars)
-        assert spending_of(run).total_tokens == cost_of(turns).tokens + hub.summary.learner["tokens"]
+        assert spending_of(run).team_tokens == cost_of(turns).tokens
 
 
 def test_with_no_cache_the_prompts_are_plain_input(run):
