@@ -191,6 +191,12 @@ class Settings(Serving):
     def mind_of(self, name: str, role: str) -> str:
         return self.minds.get(name) or self.minds.get(role) or self.mind
 
+    @property
+    def named_minds(self) -> dict[str, str]:
+        """Each spec of a mind or an extractor, by its key in `--set`."""
+        own = {f"minds.{who}": mind for who, mind in self.minds.items()}
+        return {"mind": self.mind, **own, **({"extractor": self.extractor} if self.extractor else {})}
+
     def request_fields_of(self, kind: str) -> dict[str, Any]:
         own = self.request_fields.get(kind)
         shared = {name: value for name, value in self.request_fields.items() if name not in _SENDERS}

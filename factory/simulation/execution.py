@@ -74,7 +74,7 @@ class Simulation:
         self._cleanup = cleanup
         self._scenario = scenario = load_scenario(folder / "inputs/scenario")
         self._amendments = read_amendments(folder)
-        self._minds = Minds(folder / "inputs", manifest.copies, scenario.bank)
+        self._minds = Minds(folder / "inputs", manifest.copies, manifest.base_urls, scenario.bank)
         self._given = Settings().amended(manifest.settings, str(folder / "manifest.json"))
         self._settings = self._localised(self._given)
         self._events: list[events.Stamped] = []

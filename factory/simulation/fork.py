@@ -7,6 +7,7 @@ from pathlib import Path
 from factory.appending import whole_lines
 from factory.errors import BadInput, unknown
 from factory.memory.store.snapshot import copy_store
+from factory.minds.base_urls import base_urls_of, check_base_urls
 from factory.sessions import replies
 from factory.sessions.shapes.options import warning_of_unread
 from factory.settings import merged
@@ -26,7 +27,8 @@ def fork(path: Path, amendment: Amendment, out: Path, host: Host, memory: Path |
     whole, at = parent.past(), amendment.at
     past = Past(whole.lines[:at], whole.events[:at])
     rerun = rerun_of(parent, host, past)
-    amendment = _checked(parent, amendment)
+    given, amendment = amendment, _checked(parent, amendment)
+    base_urls = _base_urls(parent, given, keeps_later=amendment == Amendment(at=at) and not memory)
     if memory and not memory.is_dir():
         raise BadInput(f"{memory}: no such memory folder")
     if out.resolve().is_relative_to(parent.path):
@@ -39,7 +41,7 @@ def fork(path: Path, amendment: Amendment, out: Path, host: Host, memory: Path |
     with held(folder), _warning_of_unread(parent, amendment):
         try:
             _copy_record(parent, past, folder)
-            _copy_given(parent, amendment, memory, folder)
+            _copy_given(parent, amendment, memory, base_urls, folder)
         except BaseException:
             shutil.rmtree(folder)
             raise
@@ -73,7 +75,9 @@ def _copy_record(parent: RunFolder, past: Past, folder: Path) -> None:
                 book.copy_from_log(event)
 
 
-def _copy_given(parent: RunFolder, amendment: Amendment, memory: Path | None, folder: Path) -> None:
+def _copy_given(
+    parent: RunFolder, amendment: Amendment, memory: Path | None, base_urls: dict[str, str], folder: Path
+) -> None:
     """The inputs, the amendments and, last because it makes the folder a run, the manifest."""
     shutil.copytree(parent.path / "inputs", folder / "inputs", symlinks=True)
     if memory:
@@ -87,7 +91,18 @@ def _copy_given(parent: RunFolder, amendment: Amendment, memory: Path | None, fo
     settings = parent.settings_at(amendment.at).amended(amendment.settings)
     copies = inputs.copy_named_files(folder, settings, parent.manifest.copies)
     changes = {"inputs": inputs.hash_inputs(folder), "copies": copies, "parent": parent.log_sha256}
-    parent.manifest.model_copy(update=changes).write(folder)
+    parent.manifest.model_copy(update={**changes, "base_urls": base_urls}).write(folder)
+
+
+def _base_urls(parent: RunFolder, given: Amendment, keeps_later: bool) -> dict[str, str]:
+    """The fork's servers. A mind that it names goes where the environment says, and one that it keeps may not move."""
+    first, *later = parent.stages_from(given.at)
+    after, changes = first.changed(given.settings), merged({}, given.settings)
+    named = {*changes, *(f"minds.{who}" for who in changes.get("minds", ()))}
+    for settings in (after, *(later if keeps_later else ())):
+        kept = (mind for key, mind in settings.named_minds.items() if key not in named)
+        check_base_urls(kept, parent.manifest.base_urls)
+    return parent.manifest.base_urls | base_urls_of(after.named_minds.values())
 
 
 def _warning_of_unread(parent: RunFolder, amendment: Amendment) -> AbstractContextManager[None]:

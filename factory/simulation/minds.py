@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from factory.extensions import split_file_reference
+from factory.minds.base_urls import check_base_urls
 from factory.minds.refusals import warn_once
 from factory.minds.simulated.mind import SimulatedMind
 from factory.minds.spec import MindSpec, build_mind, parse_spec
@@ -20,9 +21,10 @@ from factory.userfiles import inside, load
 
 
 class Minds:
-    def __init__(self, inputs: Path, copies: Mapping[str, str], bank: Bank) -> None:
+    def __init__(self, inputs: Path, copies: Mapping[str, str], base_urls: Mapping[str, str], bank: Bank) -> None:
         self._inputs = inputs
         self._copies = copies
+        self._base_urls = base_urls
         self._bank = bank
         self._minds: dict[str, LazyMind] = {}
 
@@ -51,18 +53,21 @@ class Minds:
             identity = json.dumps([spec.kind, settings.seed, parameters], sort_keys=True)
             return LazyMind(spec.label, identity, lambda: simulated, is_simulated=True)
         fields = settings.request_fields_of(spec.kind)
-        mind = _once(
-            lambda: build_mind(
+
+        def build() -> Mind:
+            # A mind that a fork replaces is still asked for a turn that was under way.
+            check_base_urls([text], self._base_urls)
+            return build_mind(
                 self.local(text),
                 seed=settings.seed,
                 window_tokens=settings.window_tokens,
                 max_reply_tokens=settings.max_reply_tokens,
                 request_fields=fields,
             )
-        )
+
         harness = "pi" if spec.kind == "pi" else "loop"
         identity = json.dumps([spec.label, settings.seed, *([fields] if fields else [])], sort_keys=True)
-        return LazyMind(spec.label, identity, mind, False, harness)
+        return LazyMind(spec.label, identity, _once(build), False, harness)
 
 
 def mind_label(settings: Settings) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 from factory.bundled import SCENARIOS
 from factory.errors import BadInput, HostFailure, Interrupted
 from factory.extensions import fault_in_users_code, split_file_reference
+from factory.minds.base_urls import base_urls_of, check_base_urls
 from factory.scenario.scenario import Scenario, load_scenario
 from factory.sessions.replies import FILE, SPARE_FILE
 from factory.sessions.shapes.options import warning_of_unread
@@ -23,7 +24,7 @@ from factory.simulation.rebuilding import rebuilding
 from factory.simulation.record import inputs
 from factory.simulation.record.folder import RunFolder, held
 from factory.simulation.record.inputs import files_changed, tools_changed
-from factory.simulation.record.manifest import Amendment, LessonTable, Manifest, read_amendments, write_json
+from factory.simulation.record.manifest import Amendment, LessonTable, Manifest, write_json
 from factory.simulation.rehearsal import rehearse, rehearse_stored
 from factory.simulation.toolchain import toolchain_for
 from factory.transcript.mind import MindUnavailable
@@ -50,6 +51,7 @@ def start(
     settings = _defaults_of(scenario).changed(changes)
     inputs.check_settings(settings, scenario)
     check_keys(settings, scenario)
+    base_urls = base_urls_of(settings.named_minds.values())
     warn_of_default_prices(settings, scenario)
     if memory and not memory.is_dir():
         raise BadInput(f"{memory}: no such memory folder")
@@ -70,6 +72,7 @@ def start(
                 inputs=inputs.hash_inputs(folder),
                 copies=copies,
                 toolchain=dict(inputs.toolchain()),
+                base_urls=base_urls,
             ).write(folder)
         except BaseException:
             shutil.rmtree(folder)
@@ -84,6 +87,8 @@ def resume(path: Path, host: Host = Host()) -> RunFolder:
         if run.events and isinstance(run.events[-1], RunEnded):
             return run if run.stored_result or run.manifest.imported else _write_result(run, {})
         rerun = rerun_of(run, host, run.past())
+        for settings in run.stages_from(len(run.events)):
+            check_base_urls(settings.named_minds.values(), run.manifest.base_urls)
         rehearse_stored(run, host)
         with rebuilding(run.path) as rebuild:
             try:
@@ -205,8 +210,7 @@ def _defaults_of(scenario: Scenario) -> Settings:
 def beyond_the_sandbox(run: RunFolder) -> list[str]:
     """A run's own Python files, and the folders that it asks to see and would not be shown anyway."""
     named: list[str] = []
-    for at in (-1, *(amendment.at for amendment in read_amendments(run.path))):
-        settings = run.settings_at(at)
+    for settings in run.stages_from(-1):
         named += [
             settings.shape,
             *settings.shapes.values(),

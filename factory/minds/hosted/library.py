@@ -5,11 +5,10 @@ import os
 from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 
-from factory.errors import HostFailure
+from factory.minds.base_urls import address_in
 from factory.minds.connections import client_for
 from factory.minds.refusals import Refusal, warn_once, without_keys
 from factory.minds.retries import BACKOFF_SECONDS, with_retries
@@ -24,7 +23,7 @@ class Library:
         if not key:
             raise MindUnavailable(f"there is no key for the model; put it in {self._prefix}_API_KEY")
         self._url = os.environ.get(f"{self._prefix}_BASE_URL")
-        self._server = f"the {module.__name__} API" if self._url is None else self._name_of(self._url)
+        self._server = f"the {module.__name__} API" if self._url is None else address_in(f"{self._prefix}_BASE_URL")
 
     def client_options(self) -> dict[str, Any]:
         client = client_for(self._url or "", httpx2)
@@ -68,13 +67,3 @@ class Library:
     def unreadable(self, answer: Mapping[str, Any]) -> MindUnavailable:
         words = without_keys(json.dumps(answer), [self._key])
         return MindUnavailable(f"{self._server} answered with no reply in it: {words:.400}")
-
-    def _name_of(self, url: str) -> str:
-        """The URL without any password or query."""
-        try:
-            parts = urlsplit(url)
-            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
-                return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        except ValueError:
-            pass
-        raise HostFailure(f"{self._prefix}_BASE_URL must be a URL that starts with http:// or https:// and a host")

@@ -27,11 +27,13 @@ def parting_of(a: RunFolder, b: RunFolder) -> Parting | None:
 
 def given_differences(a: RunFolder, b: RunFolder) -> dict[str, tuple[object, object]]:
     """Every setting, input and tool that differs. More than one of them is a confound."""
+    of_both = a.manifest.base_urls.keys() & b.manifest.base_urls.keys()
     one, other = (
         {
             **run.settings_at().model_dump(mode="json"),
             **{f"inputs/{name}": digest[:8] for name, digest in run.manifest.inputs.items() if "named/" not in name},
             **run.manifest.toolchain,
+            **{name: url for name, url in run.manifest.base_urls.items() if name in of_both},
             **_interventions(run),
         }
         for run in (a, b)

@@ -79,6 +79,10 @@ class RunFolder:
             settings = settings.amended(amendment.settings) if amendment.at <= seq else settings
         return settings
 
+    def stages_from(self, seq: int) -> list[Settings]:
+        """The settings at that event, and after each later amendment."""
+        return [self.settings_at(at) for at in (seq, *(a.at for a in read_amendments(self.path) if a.at > seq))]
+
     @property
     def mind(self) -> str:
         """Which mind produced the run. A fork that changed it names both."""

@@ -24,6 +24,8 @@ class Manifest(Record):
     # Where in inputs/ each profile and extension that the settings name was copied to.
     copies: dict[str, str] = {}  # noqa: RUF012
     toolchain: dict[str, str]
+    # By variable, the servers of the `anthropic:` and `responses:` minds. They are compared, and never used.
+    base_urls: dict[str, str] = {}  # noqa: RUF012
     # For a fork, the SHA-256 of its parent's log.
     parent: str | None = None
     # True of a run that `factory import` put together. It has no scenario or replies.
