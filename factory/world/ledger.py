@@ -63,10 +63,17 @@ class Ledger:
         self.learner = Account()
         # The calls of real models again, with the cache as their own servers reported it.
         self.reported = Account()
+        # The calls that it lacks, but for prompts that were refused as too long, which cost nothing.
+        self._unreported = 0
         # The tokens that were processed, by agent and then by category.
         self.processed: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for event in log:
             self.notice(event)
+
+    @property
+    def is_all_reported(self) -> bool:
+        """Whether `reported` is the whole team's bill."""
+        return bool(self.reported.calls) and not self._unreported
 
     def notice(self, event: Stamped) -> None:
         if isinstance(event, TurnEnded):
@@ -78,6 +85,8 @@ class Ledger:
             self.processed[event.agent][event.category] += usage.processed
             if reported := reported_usage_of(event):
                 self.reported.calls.append(reported)
+            elif event.stop != "overflow":
+                self._unreported += 1
         elif isinstance(event, LearnerEnded):
             # Each segment is a call of its own, which nothing reads again. The log has only their sum.
             calls, output = len(event.batches), event.output_tokens or 0

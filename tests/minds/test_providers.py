@@ -9,12 +9,15 @@ from types import SimpleNamespace
 
 import pytest
 
+from factory.cli.main import main
+from factory.cli.terminal.figures import print_run
 from factory.errors import Interrupted
 from factory.simulation.fork import fork
 from factory.simulation.record.folder import RunFolder
 from factory.simulation.record.manifest import Amendment
 from factory.simulation.replay import replay
 from factory.simulation.running import resume, start
+from factory.wording import dollars
 from tests.minds.providers import (
     KEY,
     REASONING,
@@ -152,3 +155,18 @@ def test_a_reply_that_is_all_thinking_stops_the_run_and_the_advised_fork_goes_on
         at = int(str(stopped.value).partition(" --at ")[2].split()[0])
         forked = fork(tmp_path / "run", Amendment(at=at, settings={"max_reply_tokens": 9_000}), tmp_path / "fork", host)
     assert len(provider.answered) == forked.summary.turns == 12
+
+
+def test_a_count_of_only_some_turns_is_not_the_teams_bill(run, capsys):
+    with serving(provider := Anthropic(simulated())) as mind:
+        played = run(minds={"lead": mind}, max_turns=12, **IN_ORDER)
+    assert (played.summary.reported_usage, played.summary.reported_dollars) == (None, None)
+    print_run(played, as_json=False)
+    assert f"only {len(provider.answered)} of 12 turns" in capsys.readouterr().out
+
+
+def test_a_report_prices_the_models_own_count(delivered, tmp_path):
+    played = delivered(Anthropic).run
+    assert main(["report", str(played.path), f"--out={tmp_path}/pages"]) == 0
+    row = (tmp_path / "pages/index.html").read_text().partition("as its model reported")[2].partition("</tr>")[0]
+    assert dollars(played.summary.reported_dollars) in row

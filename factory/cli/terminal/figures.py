@@ -76,6 +76,9 @@ def print_run(run: "RunFolder", *, as_json: bool) -> None:
         for whose, usage in (("the simulated server", summary.usage), ("the model's own", reported)):
             say(f"Tokens by {whose}: " + ", ".join(f"{n:,} {kind.replace('_', ' ')}" for kind, n in usage.items()))
         say(f"At the run's prices, the model's own count comes to {dollars(summary.reported_dollars or 0)}.")
+    elif summary.reported_turns:
+        turns = f"{summary.reported_turns} of {counted(summary.turns, 'turn')}"
+        say(f"A model's own server reported its cache for only {turns}, so there is no bill by its count.")
     if overflows := len(unplanned_faults(run)):
         advice = "Check window_tokens against the model's own window."
         if not summary.turns:

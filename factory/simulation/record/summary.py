@@ -55,6 +55,7 @@ class Summary:
     learner_dollars: float = 0.0
     reported_usage: dict[str, int] | None = None
     reported_dollars: float | None = None
+    reported_turns: int = 0
     lead_seconds: float = 0.0
     no_need_seconds: float = 0.0
     needs_not_arrived: int = 0
@@ -170,8 +171,9 @@ def summarise(
         dollars=ledger.team.dollars(price),
         learner_usage=ledger.learner.usage._asdict(),
         learner_dollars=ledger.learner.dollars(price),
-        reported_usage=ledger.reported.usage._asdict() if ledger.reported.calls else None,
-        reported_dollars=ledger.reported.dollars(price) if ledger.reported.calls else None,
+        reported_usage=ledger.reported.usage._asdict() if ledger.is_all_reported else None,
+        reported_dollars=ledger.reported.dollars(price) if ledger.is_all_reported else None,
+        reported_turns=len(ledger.reported.calls),
         lead_seconds=fmean(lead_seconds(log).values() or [0]),
         no_need_seconds=no_need_seconds(log, criteria_of),
         needs_not_arrived=len(criteria_of.keys() - {arrival.need for arrival in of_kind(log, events.NeedArrived)}),
