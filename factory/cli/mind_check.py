@@ -1,14 +1,19 @@
 """`doctor --mind`: a short exchange with every kind of request that a run makes, so that it fails where a run would."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from factory.bundled import AGENTS
+from factory.learner.extract.extractors import build_extractor
+from factory.learner.extract.model import RECORD_CLAIMS, ModelExtractor
+from factory.learner.extract.replies import claims_in
 from factory.minds.spec import build_mind, parse_spec
 from factory.sessions.model import checked, parts_of
 from factory.sessions.roster import Member
 from factory.sessions.tools.specs import REMEMBER, TOOLS
-from factory.settings import Settings, parse_assignment
+from factory.settings import Settings
 from factory.transcript.mail import Mail
 from factory.transcript.messages import ContextRef, Message, Text, ToolCall
 from factory.transcript.mind import Mind, MindUnavailable, Tool
@@ -20,9 +25,9 @@ _WINDOW_TOKENS = 8192
 _OUTPUT = "README.md\ngreet.py"
 
 
-def fault_of(spec: str, assignments: Sequence[str]) -> str:
+def fault_of(spec: str, settings: Settings) -> str:
     """Why the mind cannot run an agent, or nothing if it can. No call of the mind's is executed."""
-    settings, kind = Settings().changed(dict(map(parse_assignment, assignments))), parse_spec(spec).kind
+    kind = parse_spec(spec).kind
     try:
         mind = build_mind(
             spec,
@@ -37,6 +42,20 @@ def fault_of(spec: str, assignments: Sequence[str]) -> str:
     except MindUnavailable as error:
         return str(error)
     return ""
+
+
+def is_a_model(extractor: str) -> bool:
+    return isinstance(build_extractor(extractor, Path(os.devnull), live=False), ModelExtractor)
+
+
+def extractor_fault_of(spec: str) -> str:
+    """Why the mind cannot serve the learner, which gives it none of a run's settings, or nothing if it can."""
+    request = Message("user", (Text("Record what this says about the project: its tests run with `make test`."),))
+    try:
+        reply = checked(build_mind(spec, window_tokens=_WINDOW_TOKENS).respond([request], [RECORD_CLAIMS]))
+    except MindUnavailable as error:
+        return f"at a request for claims: {error}"
+    return "" if claims_in(reply) is not None else f"its reply holds no list of claims (stop: {reply.stop})"
 
 
 class _Exchange:

@@ -89,3 +89,17 @@ def test_the_exchange_has_the_settings_that_the_run_would(capsys):
     with serving(provider := Chat()) as mind:
         check_of(capsys, mind, "--set", "request_fields.top_k=20", "--set", "max_reply_tokens=99")
     assert {(request["top_k"], request["max_tokens"]) for request in provider.answered} == {(20, 99)}
+
+
+@pytest.mark.parametrize("key", ["minds.builder", "extractor"])
+def test_every_named_mind_is_checked(key, capsys):
+    with serving(Chat()) as mind, scripted(error(402, "No credit.")) as (url, _):
+        check = check_of(capsys, mind, "--set", f"{key}=openai:{url}")
+    assert check["name"] == f"{key}=openai" and "No credit." in check["remedy"]
+
+
+def test_an_extractor_passes_if_it_gives_claims_or_is_no_model(capsys):
+    call = {"id": "1", "function": {"name": "record_claims", "arguments": '{"claims": []}'}}
+    with scripted(completion(tool_calls=[call])) as (url, requests):
+        assert check_of(capsys, "simulated", "--set", f"extractor=openai:{url}")["ok"] and len(requests) == 1
+    assert check_of(capsys, "simulated", "--set", "extractor=plain")["name"] == "simulated"

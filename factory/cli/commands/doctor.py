@@ -3,17 +3,19 @@
 import argparse
 import shutil
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from functools import cache
 
 from factory.cli import options
-from factory.cli.mind_check import fault_of
+from factory.cli.mind_check import extractor_fault_of, fault_of, is_a_model
 from factory.cli.terminal.output import say, say_json, table
 from factory.errors import BadInput
 from factory.extras import how_to_install, is_installed
 from factory.minds.spec import FORMS, parse_spec
 from factory.sessions.pi.rehearsal import check_pi
+from factory.settings import Settings, parse_assignment
 from factory.world.shell import processes, sandbox
 
 _EVERYTHING = "everything"
@@ -29,18 +31,20 @@ class Check:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--mind", metavar="SPEC", help=f"also play a short exchange with this mind: {FORMS}")
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting for that exchange")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting; minds in it are checked"
+    )
     options.add_json(parser)
 
 
 def main(args: argparse.Namespace) -> int:
-    """Fails only when something is missing that every run, or the named mind, needs."""
+    """Fails only when something is missing that every run, or a named mind, needs."""
     checks = _machine_checks()
     required = {check.name for check in checks if check.needed_for == _EVERYTHING}
-    if args.mind:
-        spec = parse_spec(args.mind)
-        checks.append(Check(spec.label, not (fault := fault_of(args.mind, args.set)), "this mind", fault))
-        required |= {spec.label} | {"simulated": set(), "pi": {"bubblewrap", "Pi"}}.get(spec.kind, {"bubblewrap"})
+    changes = dict(map(parse_assignment, args.set)) | ({"mind": args.mind} if args.mind else {})
+    for check, parts in _mind_checks(Settings().changed(changes), is_mind_named="mind" in changes):
+        checks.append(check)
+        required |= {check.name, *parts}
     ok = all(check.ok for check in checks if check.name in required)
     if args.json:
         say_json({"ok": ok, "checks": [asdict(check) for check in checks]})
@@ -51,6 +55,21 @@ def main(args: argparse.Namespace) -> int:
             if not check.ok:
                 say(f"\n{check.name}: {check.remedy}")
     return 0 if ok else 1
+
+
+def _mind_checks(settings: Settings, is_mind_named: bool) -> Iterator[tuple[Check, Sequence[str]]]:
+    """A check of each named mind, and the parts of the machine that it needs."""
+    fault_once = cache(lambda text: fault_of(text, settings))
+    for key, text in settings.named_minds.items():
+        if (key == "mind" and not is_mind_named) or (key == "extractor" and not is_a_model(text)):
+            continue
+        spec = parse_spec(text)
+        name = spec.label if key == "mind" else f"{key}={spec.label}"
+        if key == "extractor":
+            yield Check(name, not (fault := extractor_fault_of(text)), "the learner", fault), ()
+        else:
+            parts = {"simulated": [], "pi": ["bubblewrap", "Pi"]}.get(spec.kind, ["bubblewrap"])
+            yield Check(name, not (fault := fault_once(text)), "this mind", fault), parts
 
 
 def _machine_checks() -> list[Check]:
