@@ -30,10 +30,16 @@ _OVERFLOW = "|".join(
 
 class Refusal(Exception):
     def __init__(
-        self, status: int, body: str, keys: Iterable[str] = (), headers: Mapping[str, str] | None = None
+        self,
+        status: int,
+        body: str,
+        keys: Iterable[str] = (),
+        headers: Mapping[str, str] | None = None,
+        means: int | None = None,
     ) -> None:
+        """`means` is the status that a failure under status 200 is treated as. The message has the true one."""
         super().__init__(f"HTTP {status}: {' '.join(without_keys(body, keys).split())[:_MAX_QUOTED_CHARACTERS]}")
-        self.status = status
+        self.status = means or status
         self.headers = headers or {}
         self._body = body
 
@@ -78,6 +84,14 @@ class Refusal(Exception):
         # Anthropic and OpenAI can say so outright.
         may_pass = {"true": True, "false": False}.get(self.headers.get("x-should-retry", ""), may_pass)
         return may_pass and not lasting and not explained
+
+
+def status_in(document: object) -> int | None:
+    """The HTTP status that a gateway gives as the code of an error, as OpenRouter does."""
+    match document:
+        case {"error": {"code": code}} | {"choices": [{"error": {"code": code}}, *_]}:
+            return int(code) if re.fullmatch("[45][0-9][0-9]", str(code)) else None
+    return None
 
 
 def withheld(reason: object, words: object) -> MindUnavailable:

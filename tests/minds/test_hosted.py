@@ -254,3 +254,8 @@ def test_without_the_extras_a_url_still_serves_and_a_hosted_mind_says_what_to_in
         refused = factory("run", "greeter", "--mind", CLAUDE, "--out", tmp_path / "run")
     assert refused.returncode and "pip install '.[anthropic]'" in refused.stderr and "Traceback" not in refused.stderr
     assert not (tmp_path / "run").exists()
+
+
+@both
+def test_an_error_under_status_200_is_treated_as_its_code(spec):
+    assert ask(spec, error(200, "Busy", code=503), HI[spec])[0].text == "hi"

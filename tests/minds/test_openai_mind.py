@@ -267,3 +267,18 @@ def test_turning_a_models_reasoning_off_is_said(caplog):
     ):
         ask(url, model="gpt-newest")
     assert requests[-1]["reasoning_effort"] == "none" and "responses:MODEL" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("answer", "tries"),
+    [
+        (error(200, "Insufficient credits", code=402), 1),
+        ((200, {"choices": [{"error": {"message": "Insufficient credits", "code": "402"}}]}), 1),
+        (error(200, "Slow down", code=429), 4),
+        ((200, "<html>"), 4),
+    ],
+)
+def test_a_failure_under_status_200_is_told_as_that_and_treated_as_its_code(answer, tries):
+    with scripted(answer) as (url, requests), pytest.raises(MindUnavailable, match="HTTP 200"):
+        ask(url)
+    assert len(requests) == tries

@@ -10,7 +10,7 @@ import httpx2
 
 from factory.minds.base_urls import address_in
 from factory.minds.connections import client_for
-from factory.minds.refusals import Refusal, warn_once, without_keys
+from factory.minds.refusals import Refusal, status_in, warn_once, without_keys
 from factory.minds.retries import BACKOFF_SECONDS, with_retries
 from factory.transcript.mind import MindUnavailable, Reply
 
@@ -53,7 +53,7 @@ class Library:
         # A failure may come under status 200, from a gateway or as a response that has failed.
         if not isinstance(answer, dict) or answer.get("error"):
             words = json.dumps(answer["error"]) if isinstance(answer, dict) else response.text
-            raise Refusal(response.status_code, words, [self._key], response.headers)
+            raise Refusal(response.status_code, words, [self._key], response.headers, status_in(answer))
         return answer
 
     def reply_to(self, refusal: Refusal) -> Reply:

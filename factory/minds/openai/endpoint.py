@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 
 from factory.minds.connections import client_for, key_in
-from factory.minds.refusals import Refusal
+from factory.minds.refusals import Refusal, status_in
 from factory.minds.retries import BACKOFF_SECONDS, with_retries
 from factory.transcript.mind import MindUnavailable
 
@@ -55,7 +55,8 @@ class Endpoint:
             return document
         # A gateway may send its upstream's failure, or half a reply, under status 200.
         garbled = response.is_success and response.request.method == "POST"
-        raise Refusal(502 if garbled else response.status_code, response.text, [self._key], response.headers)
+        means = (status_in(document) or 502) if garbled else None
+        raise Refusal(response.status_code, response.text, [self._key], response.headers, means)
 
 
 def _tells_of_failure(document: Mapping[str, Any]) -> bool:
