@@ -259,3 +259,21 @@ def test_without_the_extras_a_url_still_serves_and_a_hosted_mind_says_what_to_in
 @both
 def test_an_error_under_status_200_is_treated_as_its_code(spec):
     assert ask(spec, error(200, "Busy", code=503), HI[spec])[0].text == "hi"
+
+
+def test_thinking_is_off_until_a_tool_loop_that_began_without_it_ends():
+    provider, enabled = Anthropic(), {"type": "enabled", "budget_tokens": 1024}
+
+    def in_manual_mode(request):
+        *_, reply, last = request["messages"]
+        if "thinking" in request and last["content"][-1]["type"] == "tool_result" and "signature" not in str(reply):
+            return error(
+                400, "When `thinking` is enabled, a final `assistant` message must start with a thinking block"
+            )
+        return provider(request)
+
+    with scripted(in_manual_mode) as (url, _), pointed_at(url):
+        mind = build_mind(CLAUDE, request_fields={"thinking": enabled})
+        context = turn(mind, [*HELLO, Message("assistant", (ToolCall("c1", "bash", {}, "a.py"),))])
+        turn(mind, turn(mind, [*context, HELLO[1]]))
+    assert [request.get("thinking") for request in provider.answered] == [None, enabled, enabled]

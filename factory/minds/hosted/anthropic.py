@@ -18,6 +18,7 @@ from factory.transcript.mind import Reply, Tool
 
 _FINISHED = ("end_turn", "tool_use", "stop_sequence", "pause_turn", None)
 _BAD_THINKING = "(invalid .?signature|invalid .?data|cannot be modified)"
+_LOOP_WITHOUT_THINKING = "must start with a thinking block"
 
 
 class AnthropicMind:
@@ -37,18 +38,25 @@ class AnthropicMind:
         self._refused = RefusedReasoning()
 
     def respond(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Reply:
-        forces_tools = self._forces_tools
+        forces_tools, fields = self._forces_tools, self._fields
         # Each pass gives up one more thing that the server rejects, so the loop ends.
         while True:
             sent = self._refused.left_out_of(messages)
             prompt = Prompt(sent, tools, self._source, self._takes_moved_thinking, forces_tools)
             request = self._request | prompt.fields(self._cache_mark)
             try:
-                answer = self._library.send(self._client.messages.with_raw_response.create, request, self._fields)
+                answer = self._library.send(self._client.messages.with_raw_response.create, request, fields)
                 break
             except Refusal as refusal:
                 if forces_tools and refusal.rejects("tool_choice"):
                     forces_tools = self._forces_tools = False
+                elif fields.get("thinking") and refusal.rejects(_LOOP_WITHOUT_THINKING):
+                    # Each request tries thinking first, so the server decides where the loop ends.
+                    fields = {**fields, "thinking": None}
+                    messages = [replace(message, reasoning=None) for message in messages]
+                    warn_once(
+                        "Claude cannot start to think in the middle of a tool loop, so thinking is off until that ends"
+                    )
                 elif prompt.has_moved_thinking and refusal.rejects(_BAD_THINKING):
                     self._takes_moved_thinking = False
                     warn_once("the model takes no thinking back once what came before has changed, so it is left out")
