@@ -1,7 +1,7 @@
 """What a mind is: a function from a context to a reply."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from factory.transcript.messages import Message, Reasoning, ToolCall, part_from_json, part_to_json
@@ -29,11 +29,15 @@ class Reply:
     cached_tokens: int | None = None
     written_tokens: int = 0
     reasoning: Reasoning | None = None
+    # The model that answered, if the server chose it.
+    model: str = field(default="", compare=False)
 
     def to_json(self) -> dict[str, Any]:
         record = {**vars(self), "calls": [part_to_json(call) for call in self.calls]}
         if reasoning := record.pop("reasoning"):
             record["reasoning"] = vars(reasoning)
+        if not self.model:
+            del record["model"]
         return record
 
     @classmethod
@@ -42,7 +46,7 @@ class Reply:
         counts = record["prompt_tokens"], record["completion_tokens"]
         cache = record.get("cached_tokens"), record.get("written_tokens", 0)
         reasoning = Reasoning(**record["reasoning"]) if record.get("reasoning") else None
-        return cls(record["text"], calls, *counts, record["stop"], *cache, reasoning)
+        return cls(record["text"], calls, *counts, record["stop"], *cache, reasoning, str(record.get("model", "")))
 
 
 class Mind(Protocol):

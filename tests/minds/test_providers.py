@@ -170,3 +170,11 @@ def test_a_report_prices_the_models_own_count(delivered, tmp_path):
     assert main(["report", str(played.path), f"--out={tmp_path}/pages"]) == 0
     row = (tmp_path / "pages/index.html").read_text().partition("as its model reported")[2].partition("</tr>")[0]
     assert dollars(played.summary.reported_dollars) in row
+
+
+def test_a_run_says_which_model_the_server_chose(run, capsys):
+    pages = {"/v1/models": {"data": [{"id": "/home/me/qwen.gguf"}]}}
+    with scripted(Chat(simulated()), pages=pages) as (url, _), pointed_at(url):
+        played = run(mind=f"openai:{url}", max_turns=2, **IN_ORDER)
+    print_run(RunFolder(played.path), as_json=False)
+    assert "mind: openai (qwen.gguf)," in capsys.readouterr().out

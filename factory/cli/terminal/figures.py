@@ -46,7 +46,7 @@ _ROWS: dict[str, Callable[["Summary"], object]] = {
 
 
 def heading(run: "Summary") -> str:
-    given = f"learning: {run.learning}, mind: {run.mind}, server: {run.server}, prices: {run.price_model}"
+    given = f"learning: {run.learning}, mind: {run.mind_and_models}, server: {run.server}, prices: {run.price_model}"
     return f"{run.scenario}, seed {run.seed}, {given}\n"
 
 

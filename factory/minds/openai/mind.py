@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 from factory.minds.calls_as_json import CallsAsJson
@@ -65,6 +66,9 @@ class OpenAIMind:
             reply = read_completion(completion, messages, as_json, dialect.window_tokens, dialect.source)
         except (LookupError, TypeError, AttributeError):
             raise MindUnavailable(f"{self._endpoint.url} did not answer with a chat completion") from None
+        if not self._model:
+            name = str(completion.get("model") or dialect.model)
+            reply = replace(reply, model=PurePath(name).name if name.startswith("/") else name)
         if as_json or reply.calls or reply.stop != "done" or not any(tool.required for tool in tools):
             return reply
         # The server ignored `tool_choice`, as Ollama does. A schema holds the model to it.

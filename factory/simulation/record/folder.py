@@ -19,12 +19,14 @@ from factory.memory.files.skills import SkillFile
 from factory.memory.memory import Memory
 from factory.minds.spec import parse_spec
 from factory.scenario.scenario import Scenario, load_scenario
+from factory.sessions import replies
 from factory.settings import Settings
-from factory.simulation.minds import mind_label
+from factory.simulation.minds import is_simulated, mind_label
 from factory.simulation.record.manifest import read_amendments, read_manifest
 from factory.simulation.record.summary import Summary, summarise
 from factory.simulation.record.unread import unread_in
 from factory.transcript.messages import Message, ToolCall
+from factory.transcript.replies import read_replies
 from factory.transcript.tool_outputs import masked
 from factory.wording import gist
 from factory.world.events import Masked, MessageAdded, Pushed, RunStarted, Stamped, ToolRan, TurnEnded, TurnStarted
@@ -149,7 +151,14 @@ class RunFolder:
             skills=skills,
             log_sha256=self.log_sha256 if self.log_path.exists() else "",
             unread=unread,
+            models=self._chosen_models(),
         )
+
+    def _chosen_models(self) -> list[str]:
+        """The models that answered for minds that name none."""
+        if all(map(is_simulated, self.stages_from(-1))):
+            return []
+        return sorted({reply.model for _, reply in read_replies(self.path / replies.FILE, skip_damaged=True)} - {""})
 
     def _unread(self, skills: Sequence[SkillFile]) -> list[str]:
         if not self.scenario:

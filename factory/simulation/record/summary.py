@@ -60,6 +60,11 @@ class Summary:
     no_need_seconds: float = 0.0
     needs_not_arrived: int = 0
     unread: list[str] = field(default_factory=list)
+    models: list[str] = field(default_factory=list)
+
+    @property
+    def mind_and_models(self) -> str:
+        return f"{self.mind} ({', '.join(self.models)})" if self.models else self.mind
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -113,6 +118,7 @@ def summarise(
     skills: int,
     log_sha256: str,
     unread: list[str],
+    models: Sequence[str] = (),
 ) -> Summary:
     """Works out a log's figures. `criteria_of` gives each need's tested criteria, and the log lacks the rest."""
     counts = Counter(type(event) for event in log)
@@ -140,6 +146,7 @@ def summarise(
         skills=skills,
         log_sha256=log_sha256,
         unread=unread,
+        models=list(models),
         outcome=end.outcome if end else "unfinished",
         reason=end.reason if end else "the run was cut short, or is still going",
         needs=len(criteria_of),
