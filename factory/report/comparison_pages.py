@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from factory.report.plots import Plot, publish
 from factory.report.run.context_plot import context_svg
+from factory.report.run.given import as_set
 from factory.report.run.pages import RunReport
 from factory.report.run.timeline import Timeline
 from factory.report.site import Site
@@ -43,7 +44,7 @@ def write_comparison(site: Site, runs: Sequence[RunFolder], host: Host) -> None:
         "index.html",
         "comparison.html",
         columns=columns,
-        given=given,
+        given={key: list(map(as_set, values)) for key, values in given.items()},
         partings=[parting_of(runs[0], run) for run in runs[1:]],
         kinds=list(dict.fromkeys(kind for report in reports for kind, _ in report.findings_by_kind)),
     )

@@ -48,6 +48,13 @@ def changed_settings(run: RunFolder) -> dict[str, tuple[str, str]]:
     return {key: (value, default.get(key, "unset")) for key, value in own.items() if value != default.get(key)}
 
 
+def as_set(value: object) -> str:
+    """One setting's value as `--set` would spell it."""
+    if isinstance(value, Mapping):
+        return " ".join(f"{key}={text}" for key, text in _flat(value).items()) or "none"
+    return _flat({"": value})[""]
+
+
 def _flat(table: Mapping[str, object], prefix: str = "") -> dict[str, str]:
     """A table as `--set` would spell it."""
     flat: dict[str, str] = {}
