@@ -41,6 +41,8 @@ class Scene:
         self._mails = 0
         # For each reply, the tokens that it cost beyond what it said.
         self.unseen_tokens: list[int] = []
+        # What the mind did in place of coming to a trial's decision, since this was last cleared.
+        self.shortfalls: set[str] = set()
 
     def system(self, rules: Sequence[str] = ()) -> Message:
         role = self.prompts.system(self._builder, [Member("lena", "lead", ""), self._builder])
@@ -70,7 +72,9 @@ class Scene:
                 reply = self.ask(context, TOOLS)
                 prompt_tokens.append(reply.prompt_tokens or sum(message.tokens for message in context))
                 if not reply.calls:
-                    break
+                    is_cut = reply.stop == "length"
+                    self.shortfalls.add("ran out of --max-reply-tokens" if is_cut else "stopped calling tools")
+                    return None
                 done = []
                 for call in reply.calls:
                     done.append(task.run(call))
@@ -79,4 +83,5 @@ class Scene:
                             task.is_committed, task.is_pushed, task.stamps, prompt_tokens[0], prompt_tokens[-1]
                         )
                 context.append(Message("assistant", (Text(reply.text), *done), reasoning=reply.reasoning))
+        self.shortfalls.add(f"used all {MAX_TURNS} turns of a trial")
         return None

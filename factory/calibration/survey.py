@@ -1,6 +1,7 @@
 """All the probes on one mind, and the profile file that comes of them."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -67,22 +68,30 @@ def survey(
     sandboxed = not is_simulated and host.checked().sandbox
     mind = build_mind(spec, seed=seed, window_tokens=window_tokens, max_reply_tokens=max_reply_tokens, bank=BANK)
     overflowed: set[str] = set()
+    shortfalls: defaultdict[str, set[str]] = defaultdict(set)
     with ExitStack() as cleanup:
         scene = Scene(mind, Project(default_settings(), cleanup, sandboxed=sandboxed, is_simulated=is_simulated))
-        conditions = conditions_of(_counts(Trials(scene, seed, window_tokens), trials, on_progress, overflowed))
+        probes = Trials(scene, seed, window_tokens)
+        conditions = conditions_of(_counts(probes, scene, trials, on_progress, overflowed, shortfalls))
     parameters = fit(conditions)
     if len(scene.unseen_tokens) > 1:
         unseen = mean_of(scene.unseen_tokens)
         low, high = (max(0.0, end) for end in unseen.ci95)
         parameters["thinking_tokens"] = Estimate(max(0.0, unseen.value), (low, high))
     speed = {} if is_simulated else measure_speed(mind)
-    return Survey(
-        named.label, trials, seed, conditions, parameters, speed, why_missing(parameters, conditions, overflowed)
-    )
+    reasons = why_missing(parameters, conditions, overflowed, shortfalls)
+    return Survey(named.label, trials, seed, conditions, parameters, speed, reasons)
 
 
-def _counts(probes: Trials, trials: int, on_progress: Callable[[int], None], overflowed: set[str]) -> Iterator[Count]:
-    """Adds to `overflowed` each probe of which a trial did not fit."""
+def _counts(
+    probes: Trials,
+    scene: Scene,
+    trials: int,
+    on_progress: Callable[[int], None],
+    overflowed: set[str],
+    shortfalls: defaultdict[str, set[str]],
+) -> Iterator[Count]:
+    """Adds to `overflowed` each probe of which a trial did not fit, and to `shortfalls` how others fell short."""
     several_chances = (probes.recall, probes.rules, probes.summary, probes.lesson)
     for number in range(trials):
         for probe in (probes.push, *(several_chances if number % ORDERS == 0 else ())):
@@ -91,6 +100,8 @@ def _counts(probes: Trials, trials: int, on_progress: Callable[[int], None], ove
                 yield from probe()
             except Overflow:
                 overflowed.add(probe.__name__)
+            shortfalls[probe.__name__] |= scene.shortfalls
+            scene.shortfalls.clear()
         on_progress(number + 1)
 
 

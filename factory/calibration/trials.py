@@ -74,6 +74,8 @@ class Trials:
             # With nothing committed there was nothing to forget.
             if episode and episode.is_committed:
                 yield Count("push", earlier, episode.is_pushed, 1)
+            elif episode:
+                self._scene.shortfalls.add("mailed `done` with nothing committed")
 
     def summary(self) -> Iterator[Count]:
         """Orders arrive by mail, and the session is compacted. Which are in the summary?"""

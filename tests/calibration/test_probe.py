@@ -11,7 +11,7 @@ from factory.cli.main import main
 from factory.minds.openai.server import serving
 from factory.profile import PARAMETERS, load_profile
 from factory.transcript.mind import Reply
-from tests.minds.scripted import error, scripted
+from tests.minds.scripted import completion, error, scripted
 from tests.puppets import bash, mail
 from tests.support import FLAWLESS, needs_sandbox
 
@@ -148,3 +148,13 @@ def test_the_two_speeds_are_told_apart(monkeypatch):
     rates = speed.measure_speed(SimpleNamespace(respond=respond))
     assert rates["prompt_tokens_per_second"].value == pytest.approx(400)
     assert rates["generated_tokens_per_second"].value == pytest.approx(20)
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [(completion("No."), "stopped calling tools"), (completion("Well", "length"), "ran out of --max-reply-tokens")],
+)
+def test_a_trial_that_ended_early_is_not_said_to_have_used_its_turns(answer, reason, tmp_path, capsys):
+    with scripted(answer) as (url, _):
+        found = probe(capsys, f"openai:{url}", tmp_path / "p.toml", "--trials=1", "--no-sandbox")
+    assert found["why_missing"]["recall_near"] == f"the mind never ran the tests: it {reason}"
