@@ -54,9 +54,7 @@ class AnthropicMind:
                     # Each request tries thinking first, so the server decides where the loop ends.
                     fields = {**fields, "thinking": None}
                     messages = [replace(message, reasoning=None) for message in messages]
-                    warn_once(
-                        "Claude cannot start to think in the middle of a tool loop, so thinking is off until that ends"
-                    )
+                    warn_once("Claude cannot start to think inside a tool loop, so thinking is off until that ends")
                 elif prompt.has_moved_thinking and refusal.rejects(_BAD_THINKING):
                     self._takes_moved_thinking = False
                     warn_once("the model takes no thinking back once what came before has changed, so it is left out")
