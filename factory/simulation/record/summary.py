@@ -55,10 +55,16 @@ class Summary:
     learner_dollars: float = 0.0
     reported_usage: dict[str, int] | None = None
     reported_dollars: float | None = None
+    reported_turns: int = 0
     lead_seconds: float = 0.0
     no_need_seconds: float = 0.0
     needs_not_arrived: int = 0
     unread: list[str] = field(default_factory=list)
+    models: list[str] = field(default_factory=list)
+
+    @property
+    def mind_and_models(self) -> str:
+        return f"{self.mind} ({', '.join(self.models)})" if self.models else self.mind
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -112,6 +118,7 @@ def summarise(
     skills: int,
     log_sha256: str,
     unread: list[str],
+    models: Sequence[str] = (),
 ) -> Summary:
     """Works out a log's figures. `criteria_of` gives each need's tested criteria, and the log lacks the rest."""
     counts = Counter(type(event) for event in log)
@@ -139,6 +146,7 @@ def summarise(
         skills=skills,
         log_sha256=log_sha256,
         unread=unread,
+        models=list(models),
         outcome=end.outcome if end else "unfinished",
         reason=end.reason if end else "the run was cut short, or is still going",
         needs=len(criteria_of),
@@ -170,8 +178,9 @@ def summarise(
         dollars=ledger.team.dollars(price),
         learner_usage=ledger.learner.usage._asdict(),
         learner_dollars=ledger.learner.dollars(price),
-        reported_usage=ledger.reported.usage._asdict() if ledger.reported.calls else None,
-        reported_dollars=ledger.reported.dollars(price) if ledger.reported.calls else None,
+        reported_usage=ledger.reported.usage._asdict() if ledger.is_all_reported else None,
+        reported_dollars=ledger.reported.dollars(price) if ledger.is_all_reported else None,
+        reported_turns=len(ledger.reported.calls),
         lead_seconds=fmean(lead_seconds(log).values() or [0]),
         no_need_seconds=no_need_seconds(log, criteria_of),
         needs_not_arrived=len(criteria_of.keys() - {arrival.need for arrival in of_kind(log, events.NeedArrived)}),
