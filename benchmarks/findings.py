@@ -23,8 +23,8 @@ DOCS = Path(__file__).parents[1] / "docs"
 _BLOCK = re.compile(r"(?ms)^(<!-- (?!end)(\S+) ([^\n]+) -->\n).*?^(<!-- end -->)")
 # What is asked of an experiment beyond its file: profiles, and sweeps as `--sweep` takes them.
 EXTRAS: dict[str, tuple[int, tuple[str, ...]]] = {
-    "designs": (12, ("prompt_cache_tokens", "price.cache_read", "needs=4,8")),
-    "good-learning": (0, ()),
+    "designs": (12, ("prompt_cache_tokens=32768,262144,1048576", "price.cache_read=0.06,0.3", "needs=3,7")),
+    "shapes": (12, ("prompt_cache_tokens=16384,65536,262144",)),
 }
 
 

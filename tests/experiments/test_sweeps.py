@@ -72,7 +72,7 @@ def test_each_usual_range_makes_different_runs(tmp_path, setting):
 
 
 def test_a_level_that_is_the_experiments_own_setting_shares_its_runs(tmp_path):
-    with planning(tmp_path, FILE, server=["constant", "hosted"]) as plan:
+    with planning(tmp_path, FILE, slots=[2, 3]) as plan:
         assert len(list(Schedule(plan).trials())) == 4 * 5
 
 

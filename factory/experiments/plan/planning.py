@@ -88,7 +88,8 @@ def _swept(
         for a, b in ((headline.a, headline.b) for headline in plan.headlines):
             if lost := {*plan.arms[a].differs_in(plan.arms[b])} - {*arms[a].differs_in(arms[b])}:
                 raise BadInput(f"sweeps.{sweep}: {a!r} and {b!r} are compared on {min(lost)}, so it cannot be swept")
-        swept[level] = arms
+        # A value that an arm has anyway needs no new runs.
+        swept[level] = {n: arm if arm.differs_in(plan.arms[n]) else plan.arms[n] for n, arm in arms.items()}
     return swept
 
 
