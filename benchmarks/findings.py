@@ -9,6 +9,7 @@ the lines between `<!-- EXPERIMENT PART... -->` and `<!-- end -->` are replaced.
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from factory.cli.terminal.output import markdown_table
@@ -16,22 +17,27 @@ from factory.experiments.analyse import tables
 from factory.experiments.analyse.results import Results
 from factory.experiments.execute.running import run_plan
 from factory.experiments.plan.planning import Overrides, planned
-from factory.experiments.plan.ranges import parse_sweep
+from factory.experiments.plan.ranges import parse_sweeps
 from factory.report import experiment_plots as plots
 
 DOCS = Path(__file__).parents[1] / "docs"
 _BLOCK = re.compile(r"(?ms)^(<!-- (?!end)(\S+) ([^\n]+) -->\n).*?^(<!-- end -->)")
-# What is asked of an experiment beyond its file: profiles, and sweeps as `--sweep` takes them.
-EXTRAS: dict[str, tuple[int, tuple[str, ...]]] = {
-    "designs": (12, ("prompt_cache_tokens=32768,262144,1048576", "price.cache_read=0.06,0.3", "needs=3,7")),
-    "shapes": (12, ("prompt_cache_tokens=16384,65536,262144",)),
+_MIX = [{"metric": metric, "a": "mix", "b": "long-running"} for metric in ("sim_seconds", "total_dollars")]
+# What is asked of an experiment beyond its file.
+EXTRAS = {
+    "designs": Overrides(
+        {"headlines": _MIX},
+        profiles=12,
+        sweeps=parse_sweeps(["prompt_cache_tokens=32768,262144,1048576", "price.cache_read=0.06,0.3", "needs=3,7,14"]),
+    ),
+    "continued-delivery": Overrides(sweeps=parse_sweeps(["server=constant,strix-halo"])),
+    "shapes": Overrides(profiles=12, sweeps=parse_sweeps(["prompt_cache_tokens=16384,65536,262144"])),
 }
 
 
 def results_of(name: str, folder: Path) -> Results:
-    profiles, sweeps = EXTRAS.get(name, (0, ()))
-    overrides = Overrides({"keep": "failed"}, profiles=profiles, sweeps=dict(map(parse_sweep, sweeps)))
-    with planned(name, overrides) as plan:
+    extras = EXTRAS.get(name, Overrides())
+    with planned(name, replace(extras, file={"keep": "failed", **extras.file})) as plan:
         return run_plan(plan, folder / name)
 
 

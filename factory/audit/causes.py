@@ -189,12 +189,19 @@ class _Path:
     def _steps(self) -> Iterator[tuple[str, float]]:
         now = self._run.events[-1].t if self._run.events else 0.0
         # With no agent, the path goes on with whoever was last at work.
-        agent = session = ""
+        agent, session, was_consolidating = "", "", False
         while now > _SAME_INSTANT_SECONDS:
             agent, span = self._last_span(agent, session, now)
             if not span:
                 yield "stalls" if agent else "customer", now
                 return
+            if span.end < now - _SAME_INSTANT_SECONDS and was_consolidating:
+                # An idle agent consolidates when a task closes, so it was waiting for whoever closed that.
+                agent, session, was_consolidating = "", "", False
+                continue
+            was_consolidating = "consolidation" in span.seconds or (
+                was_consolidating and set(span.seconds) == {"queueing"}
+            )
             yield "stalls", max(now - span.end, 0)
             share = (min(span.end, now) - span.start) / (span.end - span.start)
             yield from ((cause, share * amount) for cause, amount in span.seconds.items())

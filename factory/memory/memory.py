@@ -1,5 +1,6 @@
 """A memory: one folder of skills and rules, with a database of what they were drawn from."""
 
+import logging
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -39,6 +40,8 @@ class Memory:
         if create and not path.exists():
             path.mkdir(parents=True, exist_ok=True)
         require_folder(path)
+        if (path / "events.jsonl").is_file() and (path / "memory").is_dir():
+            logging.getLogger(__name__).warning(f"{path} is a run. Its memory is {path / 'memory'}")
         return cls(path, create)
 
     def close(self) -> None:

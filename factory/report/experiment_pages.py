@@ -10,7 +10,7 @@ from pathlib import Path
 
 from factory.experiments.analyse.results import Results, read_results
 from factory.experiments.analyse.rows import TABLE, Row, read_rows
-from factory.experiments.analyse.sentences import interval_of, shown
+from factory.experiments.analyse.sentences import interval_of, shown, verdict_on
 from factory.report import experiment_plots as draw
 from factory.report.plots import Plot, publish
 from factory.report.run.pages import RunReport
@@ -20,7 +20,7 @@ from factory.simulation.record.folder import RunFolder
 from factory.userfiles import inside
 
 _TABS = (Link("Answer", "index.html"), Link("Metrics", "metrics.html"))
-_WORDING = {"shown": shown, "interval_of": interval_of}
+_WORDING = {"shown": shown, "interval_of": interval_of, "verdict_on": verdict_on}
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,16 @@ def write_experiment(site: Site, folder: Path, host: Host, runs_an_arm: int) -> 
     for metric in metrics:
         page(metric.page, "metric.html", metric=metric)
     page("metrics.html", "metrics.html", metrics=metrics)
+    advised = results.recommendation.metric if results.recommendation else ""
     curved = dict.fromkeys(curve.metric for curve in sorted(results.curves, key=lambda c: c.metric not in measured[:1]))
     page(
         "index.html",
         "overview.html",
-        chief=metrics[0] if metrics else None,
+        chief=min(metrics, key=lambda metric: metric.name != advised, default=None),
+        sweep_winners=[
+            publish(site, f"sweep-winners-{number}", draw.winners_plot(results, winners))
+            for number, winners in enumerate(results.sweep_winners, 1)
+        ],
         curves={name: _plot(site, f"curve-{n}", draw.curves_plot, results, name) for n, name in enumerate(curved, 1)},
         sweeps=[
             (sweep, _plot(site, f"sweep-{number}-{n}", draw.sweep_plot, results, headline, sweep))

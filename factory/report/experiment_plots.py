@@ -89,7 +89,7 @@ def curves_plot(results: Results, metric: str, *, is_narrow: bool = False) -> st
 
 def winners_plot(results: Results, winners: WinnerMap) -> str:
     """A cell for each setting of the other factors: its winner and that one's mean. Pale where the lead is unclear."""
-    colours = dict(zip(results.factors[winners.factor], cycle(COLOURS)))
+    colours = dict(zip(winners.cells[0].means, cycle(COLOURS)))
     places = [cell.place for cell in winners.cells]
     rows, columns = (list(dict.fromkeys(names)) for names in zip(*places, strict=True))
     metric = results.metrics[winners.metric]

@@ -71,7 +71,8 @@ class Family:
             briefed = briefings[item.id]
             readers = [Reader(agent, briefed.get(agent), uses[agent]) for agent in dict.fromkeys([*briefed, *uses])]
             is_given = all(source.session == "taught" for source in item.sources)
-            origins["said" if item.person else "given" if is_given else "found", item.person].append((item, readers))
+            person = item.person or (self.traces.teller_of(item) if self.traces else "")
+            origins["said" if person else "given" if is_given else "found", person].append((item, readers))
         return origins
 
     def _briefings(self) -> defaultdict[str, dict[str, Source]]:

@@ -4,6 +4,7 @@ from factory.audit.causes import causes_of
 from factory.cli.main import main
 from factory.experiments.analyse.recommendation import Adviser
 from factory.experiments.analyse.statistics import Sample
+from factory.wording import dollars
 from tests.puppets import bash, mail, play
 from tests.support import FLAWLESS
 
@@ -69,3 +70,16 @@ def test_diff_says_which_run_won_and_why(run, capsys):
     slow, fast = (run("greeter", profile=FLAWLESS, learning="none", prompt_cache_seconds=s) for s in (1, 9000))
     assert main(["diff", str(slow.path), str(fast.path)]) == 0
     assert "B beat A: it took" in (said := capsys.readouterr().out) and "chiefly in cache misses" in said
+
+
+def test_an_idle_agents_closing_consolidation_is_not_taken_for_silence(run):
+    quiet, writing = (causes_of(run(profile=FLAWLESS, learning=how))["sim_seconds"] for how in ("none", "self"))
+    assert writing["stalls"] == pytest.approx(0, abs=1) and writing["consolidation"] > 0
+    assert writing["work"] == pytest.approx(quiet["work"], rel=0.2)
+
+
+def test_the_verdict_on_cost_counts_the_learner(run, capsys):
+    a, b = (run(learning=how) for how in ("none", "learner"))
+    assert main(["diff", str(a.path), str(b.path)]) == 0
+    gap = dollars(abs(b.summary.dollars + b.summary.learner_dollars - a.summary.dollars))
+    assert f"It cost {gap} " in capsys.readouterr().out

@@ -245,3 +245,14 @@ def test_one_seed_shows_no_interval_in_the_terminal_or_on_a_page(finished, host,
         assert not re.search(r"\b1 (seeds|runs)|95% interval", text)
     contrast = read_results(tmp_path / "out").contrasts[0]
     assert contrast.ci95 == (contrast.difference, contrast.difference)
+
+
+def test_arms_can_use_a_profile_and_a_server_from_files_and_differ_only_in_what_was_chosen(tmp_path, run):
+    (tmp_path / "mine.toml").write_text("version = 1\nslip_rate = 0.5\n")
+    (tmp_path / "slow.toml").write_text("version = 1\nslots = 1\n")
+    mind = f"simulated:{tmp_path}/mine.toml"
+    text = 'scenario = "greeter"\nseeds = 1\nfactors.server = ["hosted", "slow.toml"]'
+    results = experiment(tmp_path, text, overrides=Overrides(settings={"mind": mind}))
+    alone = run(mind=mind, server=f"{tmp_path}/slow.toml")
+    assert results.arms[1].means["sim_seconds"].mean == alone.summary.sim_seconds
+    assert results.recommendation.differs_in == ("server",)

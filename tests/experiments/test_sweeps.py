@@ -36,7 +36,7 @@ def planning(tmp_path, text, **sweeps):
 def test_a_flip_is_placed_between_the_nearest_values_whose_runs_show_opposite_signs():
     sweep = swept({"x=400": -9, "x=100": 6, "x=200": 0.2, "x=300": -0.6})
     assert [(flip.before, flip.after, flip.near) for flip in sweep.flips] == [("x=100", "x=400", pytest.approx(225))]
-    assert "higher at 100; not detectably different at 200 and 300; lower at 400" in sweep.sentence
+    assert "higher at 100; unsettled at 200 and 300; lower at 400" in sweep.sentence
     assert sweep.sentence.endswith("It flips between 100 and 400, near 220.")
 
 
@@ -62,7 +62,7 @@ def test_a_sweep_repeats_the_headline_as_separate_runs_would(tmp_path, run, caps
     assert main([*command, "--seeds", "1"]) == 0
     assert sweep["sentence"] in capsys.readouterr().out
     write_report([tmp_path / "out"], tmp_path / "pages", Host(sandbox=False), runs_an_arm=0)
-    assert "Does the answer depend on slots?" in (tmp_path / "pages/index.html").read_text()
+    assert "Does this difference depend on slots?" in (tmp_path / "pages/index.html").read_text()
 
 
 @pytest.mark.parametrize("setting", RANGES)
@@ -105,3 +105,20 @@ def test_idle_lessons_are_carried_by_their_owner_and_by_all_who_share_them(tmp_p
     none, _, own, shared = (arm.means["context_start_tokens"].mean for arm in read_results(tmp_path / "out").arms)
     assert own > none + 5 * 20 and shared - none > 3 * (own - none)
     assert "cannot act on" not in capsys.readouterr().err
+
+
+def test_with_no_headlines_every_arm_is_swept_and_the_best_leads(tmp_path, capsys):
+    arms = 'scenario = "greeter"\nseeds = 2\nsettings.learning = "none"\nfactors.latency_seconds = [90, 60, 0]'
+    (tmp_path / "e.toml").write_text(arms)
+    sweeps = ["--sweep=server=hosted", "--sweep=server=constant"]
+    assert main(["experiment", str(tmp_path / "e.toml"), *sweeps, "--workers=1", f"--out={tmp_path}/out"]) == 0
+    results = read_results(tmp_path / "out")
+    first = results.headlines[0].contrast
+    assert (first.metric, first.a, first.b) == ("sim_seconds", "latency_seconds=0", "latency_seconds=60")
+    assert [(cell.winner, len(cell.means)) for cell in results.sweep_winners[0].cells] == [(first.a, 3)] * 2
+    assert "12 more runs for sweeps" in capsys.readouterr().out
+
+
+def test_a_mistake_on_the_command_line_is_not_blamed_on_the_file(tmp_path):
+    with pytest.raises(BadInput, match=r"^--sweep slots: at slots=0"), planning(tmp_path, FILE, slots=[0, 1]):
+        pass

@@ -44,3 +44,16 @@ def test_a_preference_is_shown_as_its_persons_and_never_as_everyones(tmp_path):
         assert f'"chip">preference of {name}<' in index
         assert sum(f"<h2>Preference of {name}</h2>" in page for page in pages) == 1
         assert all(f"Preference of {name}: " in (out / page).read_text() for page in ("forum.html", "graph.html"))
+
+
+def test_the_graph_credits_a_rule_that_an_agent_wrote_down_to_the_teammate_who_mailed_it(run, report, visit):
+    made = run("hub", learning="self", profile={"slip_rate": 0.5})
+    learned = [lesson.text for lesson in events(made, "lesson", lesson_kind="rule") if lesson.owner != "lead"]
+    told = next(text for text in learned if any(text in mail.body for mail in events(made, "mail", sender="lead")))
+    picture = visit(report(made.path) / "memory/graph.html").locator("#pictures .card", has_text=told)
+    assert "lead said it" in picture.locator(".origin").all_inner_texts()
+
+
+def test_a_run_that_is_opened_as_a_memory_points_to_its_own(greeter, caplog):
+    Memory.open(greeter.path).close()
+    assert str(greeter.path / "memory") in caplog.text

@@ -56,8 +56,12 @@ def main(args: argparse.Namespace) -> int:
         say_json({**result.to_json(), "profile": str(args.out), "simulated": simulation and simulation.to_json()})
         return 0
     say("\n" + calibration_text.side_by_side(result.measured, simulation))
-    run = shlex.join(["factory", "run", args.scenario, "--mind", f"simulated:{args.out}"])
-    say(f"\nOnly a simulation can say what another shape, window or learner would change. Start with:\n  {run}")
+    mind = shlex.join(["--mind", f"simulated:{args.out}"])
+    say(
+        "\nOnly a simulation can say what another shape, window or learner would change. Compare four designs, or make"
+        f" one run:\n  factory experiment designs {mind} --out runs/designs\n"
+        f"  factory run {shlex.quote(args.scenario)} {mind}"
+    )
     return 0
 
 

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="SETTING[=A,B,...]",
-        help="try each headline at these values, or over the setting's usual range, and say where it flips",
+        help="repeat the comparison at these values, or over the setting's usual range, and say where it flips",
     )
     parser.add_argument("--mind", metavar="SPEC", help="the mind of every arm")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of every arm")
@@ -42,7 +42,7 @@ def main(args: argparse.Namespace) -> int:
     from factory.experiments.execute.estimating import estimate
     from factory.experiments.execute.running import Resources, run_plan
     from factory.experiments.plan.planning import Overrides, planned
-    from factory.experiments.plan.ranges import parse_sweep
+    from factory.experiments.plan.ranges import parse_sweeps
     from factory.experiments.plan.trial import Permissions
 
     if args.workers is not None and args.workers < 1:
@@ -52,7 +52,7 @@ def main(args: argparse.Namespace) -> int:
     file = {key: value for key in ("seeds", "first_seed", "start", "keep") if (value := getattr(args, key)) is not None}
     settings = dict(map(parse_assignment, args.set)) | ({"mind": args.mind} if args.mind else {})
     permissions = Permissions(sandbox=not args.no_sandbox, trust=args.trust)
-    overrides = Overrides(file, settings, args.profiles, dict(map(parse_sweep, args.sweep)))
+    overrides = Overrides(file, settings, args.profiles, parse_sweeps(args.sweep))
     with planned(args.experiment, overrides) as plan:
         if args.dry_run:
             cost = estimate(plan, permissions)

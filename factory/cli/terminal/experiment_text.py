@@ -13,6 +13,7 @@ MAX_CONTRASTS_SHOWN = 60
 MAX_METRICS_SHOWN = 5
 MAX_CAUSES_SHOWN = 3
 MAX_MAPS_SHOWN = 2
+MAX_SWEEPS_SHOWN = 3
 
 
 def cost_text(cost: Cost) -> str:
@@ -27,10 +28,13 @@ def cost_text(cost: Cost) -> str:
 
 def sections_of(results: Results) -> Iterator[str]:
     counts = f"{counted(results.runs, 'run')}, {results.failed} failed; {counted(len(results.seeds), 'seed')} an arm"
+    counts += f"; {counted(results.swept_runs, 'more run')} for sweeps" if results.swept_runs else ""
     yield f"{results.question}\nMind: {results.mind}. Scenario: {', '.join(results.scenarios)}. {counts}."
     if advice := results.recommendation:
         others = [key for key in advice.differs_in if key not in results.factors]
         yield "\n".join([*advice.sentences, *[f"The arms differ in: {', '.join(advice.differs_in)}."] * bool(others)])
+    if results.warnings:
+        yield "\n".join(results.warnings)
     yield "\n".join(f"{h.contrast.sentence}\n  {h.trust}" for h in results.headlines) or results.answer
     yield table(arm_rows(results, results.shown(MAX_METRICS_SHOWN)))
     is_many = len(results.contrasts) > MAX_CONTRASTS_SHOWN
@@ -39,9 +43,9 @@ def sections_of(results: Results) -> Iterator[str]:
         yield _contrasts_table(contrasts, results)
     if causes := [h.contrast for h in results.headlines if h.contrast.causes][:MAX_CAUSES_SHOWN]:
         yield table(cause_rows(results, causes))
-    for headline in (headline for headline in results.headlines if headline.sweeps):
+    for headline in [headline for headline in results.headlines if headline.sweeps][:MAX_SWEEPS_SHOWN]:
         yield "\n".join([*(sweep.sentence for sweep in headline.sweeps), table(sweep_rows(results, headline))])
-    for winners in results.winner_maps[:MAX_MAPS_SHOWN]:
+    for winners in (*results.sweep_winners, *results.winner_maps[:MAX_MAPS_SHOWN]):
         if len(winners.cells) > 1:
             yield f"{table(map_rows(results, winners))}\n?: not detectably ahead of all the others"
     if is_many:
@@ -49,8 +53,6 @@ def sections_of(results: Results) -> Iterator[str]:
         yield f"{len(results.contrasts)} contrasts: {detectable} detectable, {len(contrasts)} shown."
     if len(results.seeds) == 1:
         yield "One seed gives no interval, and cannot tell a difference from luck. Give --seeds more."
-    if results.warnings:
-        yield "\n".join(results.warnings)
 
 
 def _contrasts_table(contrasts: Sequence[Contrast], results: Results) -> str:

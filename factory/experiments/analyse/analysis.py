@@ -1,25 +1,26 @@
 """From an experiment's finished trials to its results."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
 from factory.audit.causes import CAUSES
-from factory.experiments.analyse import flips, sensitivity, sentences
 from factory.experiments.analyse import results as r
+from factory.experiments.analyse import sentences
 from factory.experiments.analyse.lineage import lineage_in
 from factory.experiments.analyse.metrics import METRICS
 from factory.experiments.analyse.recommendation import Adviser, ranked
 from factory.experiments.analyse.rows import Row
 from factory.experiments.analyse.scores import Scores, charge, charged
 from factory.experiments.analyse.statistics import ALPHA, Sample, holm, within
+from factory.experiments.analyse.sweeps import Sweeps
 from factory.experiments.execute.journal import Journal
 from factory.experiments.plan.plan import Pair, Plan, PlannedArm
 from factory.experiments.plan.schedule import Schedule
-from factory.experiments.plan.trial import Trial
+from factory.experiments.plan.spec import HeadlineTable, Setup
 from factory.wording import counted
 
 # The choices of an arm that are meant to change each part of a run's inputs.
@@ -38,6 +39,7 @@ class Analysis:
         self._schedule = schedule
         self._journal = journal
         self._folder = folder
+        self._sweeps = Sweeps(plan, schedule, journal)
         self._scores = {
             name: Scores.of(journal.get(trial.key) for trial in schedule.of_arm(arm)) for name, arm in plan.arms.items()
         }
@@ -49,11 +51,11 @@ class Analysis:
         plan = self._plan
         compared = [metric for metric in plan.spec.metrics if metric in self._values]
         contrasts = [contrast for metric in compared for contrast in self._contrasts(metric)]
-        headlines = list(self._headlines(contrasts))
         arms = [self._arm(arm) for arm in plan.arms.values()]
         recommendation = self._recommendation(
             [*(headline.metric for headline in plan.spec.headlines), *compared], contrasts
         )
+        headlines = list(self._headlines(contrasts, recommendation))
         answers = [*(recommendation.sentences if recommendation else ()), *(h.contrast.sentence for h in headlines)]
         return r.Results(
             name=plan.name,
@@ -74,9 +76,11 @@ class Analysis:
             winner_maps=tuple(
                 self._winner_map(m, contrasts) for m in compared if plan.spec.winners and METRICS[m].better
             ),
-            warnings=tuple(dict.fromkeys([*self._warnings(contrasts), *self._cautions()])),
+            warnings=tuple(dict.fromkeys([*self._warnings(contrasts), *self._cautions(recommendation)])),
             ranking={metric: ranked(metric, self._values[metric]) for metric in compared},
             recommendation=recommendation,
+            sweep_winners=tuple(self._sweeps.winners(recommendation.metric)) if recommendation else (),
+            swept_runs=self._sweeps.runs,
         )
 
     @property
@@ -94,6 +98,9 @@ class Analysis:
         )
         if not _OF_THE_JOB.isdisjoint(differs_in):
             return None
+        # What a server or a profile brings along is no choice of its own.
+        chosen = {*Setup.model_fields, *(key for arm in arms for key in arm.recipe.settings)}
+        differs_in = [key for key in differs_in if key in chosen]
         apart = [(contrast.metric, {contrast.a, contrast.b}) for contrast in contrasts if contrast.detectable]
         return Adviser(self._values, [arm.name for arm in arms], apart, self._causes).recommend(wanted, differs_in)
 
@@ -193,11 +200,22 @@ class Analysis:
         frames = zip(self._scores[pair.a.name].frames, self._scores[pair.b.name].frames, strict=True)
         return sorted({key for a, b in frames if a and b for key in {*a, *b} if a.get(key) != b.get(key)} - meant)
 
-    def _headlines(self, contrasts: Sequence[r.Contrast]) -> Iterator[r.Headline]:
+    def _headline_tables(self, advice: r.Recommendation | None) -> Sequence[HeadlineTable]:
+        """Unless the file names them or profiles were run for them: the best arm against its nearest rival."""
+        plan = self._plan
+        if not advice or plan.spec.headlines or self._schedule.profiled:
+            return plan.headlines
+        pairs = {frozenset((pair.a.name, pair.b.name)) for pair in plan.pairs}
+        rivals = (arm for arm in ranked(advice.metric, self._values[advice.metric]) if {arm, advice.best} in pairs)
+        rival = next(rivals, None)
+        metrics = dict.fromkeys((advice.metric, *plan.spec.metrics))
+        return [HeadlineTable(metric=m, a=advice.best, b=rival) for m in metrics] if rival else plan.headlines
+
+    def _headlines(self, contrasts: Sequence[r.Contrast], advice: r.Recommendation | None) -> Iterator[r.Headline]:
         by_arms = {(c.metric, frozenset((c.a, c.b))): c for c in contrasts}
-        for table in self._plan.headlines:
+        for table in self._headline_tables(advice):
             if contrast := by_arms.get((table.metric, frozenset((table.a, table.b)))):
-                profiled = self._sensitivity(contrast)
+                profiled = self._sweeps.over_profiles(contrast)
                 is_real = not (self._plan.arms[table.a].is_simulated or self._plan.arms[table.b].is_simulated)
                 trust = sentences.trust_in(profiled, is_real=is_real)
                 yield r.Headline(
@@ -205,27 +223,8 @@ class Analysis:
                     sensitivity=profiled,
                     checked_by_real_model=is_real,
                     trust=trust,
-                    sweeps=tuple(self._sweep(name, contrast) for name in self._plan.sweeps),
+                    sweeps=tuple(self._sweeps.over_settings(contrast)),
                 )
-
-    def _sensitivity(self, contrast: r.Contrast) -> r.Sensitivity | None:
-        if not (profiled := self._schedule.profiled):
-            return None
-        profiles = zip(profiled[contrast.a], profiled[contrast.b], strict=True)
-        differences = [self._difference(contrast.metric, a, b).mean for a, b in profiles]
-        return sensitivity.analyse(differences, contrast.difference, self._plan.spec.sensitivity.seeds)
-
-    def _sweep(self, name: str, contrast: r.Contrast) -> r.Sweep:
-        trials = self._schedule.of_arm
-        samples = {
-            level: self._difference(contrast.metric, trials(arms[contrast.a]), trials(arms[contrast.b]))
-            for level, arms in self._plan.sweeps[name].items()
-        }
-        return flips.analyse(name, contrast, samples)
-
-    def _difference(self, metric: str, a: Iterable[Trial], b: Iterable[Trial]) -> Sample:
-        values = charged(metric, [Scores.of(self._journal.get(trial.key) for trial in trials) for trials in (a, b)])
-        return Sample.of(np.subtract(values[0], values[1]).tolist() if values else [0.0])
 
     def _curves(self) -> Iterator[r.Curve]:
         """A need that never arrived is charged as a failed run is, against the arm's other runs and needs."""
@@ -268,22 +267,16 @@ class Analysis:
                 yield f"'{name}': the frame failed unasked in {counted(faults, 'run')}, so its comparisons are unfair."
         for confound in dict.fromkeys(confound for contrast in contrasts for confound in contrast.confounds):
             yield f"Confound: runs that are compared also differ in {confound}."
-        swept = (trial for arm in self._schedule.profiled.values() for trials in arm for trial in trials)
-        if failed := sum(self._journal.get(trial.key).failed for trial in swept):
-            yield f"{counted(failed, 'run')} of the sweep over profiles failed, each charged in the same way."
-        for name, levels in self._plan.sweeps.items():
-            for level, arms in levels.items():
-                made = [self._journal.get(trial.key) for arm in arms.values() for trial in self._schedule.of_arm(arm)]
-                if broken := [run for run in made if run.failed]:
-                    count = f"{len(broken)} of {counted(len(made), 'run')}"
-                    yield f"The sweep of {name}: {count} failed at {level}. The first: {broken[0].reason}"
+        yield from self._sweeps.failures()
         for metric in self._plan.spec.metrics:
             if metric not in self._values:
                 runs = "every run, so it is not compared" if metric in self.measured else "any run"
                 yield f"{metric} could not be measured in {runs}."
 
-    def _cautions(self) -> Iterator[str]:
+    def _cautions(self, advice: r.Recommendation | None) -> Iterator[str]:
         """Reasons why the runs may not bear on the question."""
+        if advice and self._plan.sweeps and all(arm.name != advice.best for arm in self._plan.swept_arms):
+            yield f"'{advice.best}' is in no headline, so it was not swept."
         arms = self._plan.arms.values()
         varies_learning = len({(arm.given["learning"], arm.given["sharing"]) for arm in arms}) > 1
         if varies_learning and not any(map(any, self._values.get("hazard_hits", {"": [1]}).values())):

@@ -7,11 +7,12 @@ from itertools import pairwise
 from factory.experiments.analyse.metrics import METRICS
 from factory.experiments.analyse.results import Contrast, Flip, Sweep, SweepPoint
 from factory.experiments.analyse.sentences import joined
-from factory.experiments.analyse.statistics import ALPHA, Sample, holm, within
+from factory.experiments.analyse.statistics import ALPHA, Sample, within
 
 
-def analyse(name: str, headline: Contrast, samples: Mapping[str, Sample]) -> Sweep:
-    """`samples` has the paired differences at each level of the sweep."""
+def analyse(name: str, headline: Contrast, samples: Mapping[str, Sample], contrasts: int = 1) -> Sweep:
+    """`samples` has the paired differences at each level. The test is never laxer than that of the `contrasts`."""
+    family = max(len(samples), contrasts)
     values = {level: _number_in(level) for level in samples}
     is_ordered = None not in values.values()
     levels = sorted(samples, key=lambda level: values[level] or 0) if is_ordered else list(samples)
@@ -22,9 +23,9 @@ def analyse(name: str, headline: Contrast, samples: Mapping[str, Sample]) -> Swe
             value=values[level] if is_ordered else None,
             difference=samples[level].mean,
             ci95=within(samples[level].interval(), -most, most),
-            detectable=p < ALPHA,
+            detectable=samples[level].p * family < ALPHA,
         )
-        for level, p in zip(levels, holm([samples[level].p for level in levels]), strict=True)
+        for level in levels
     ]
     flips = tuple(_flips(points))
     return Sweep(name=name, points=tuple(points), flips=flips, sentence=_sentence(name, headline, points, flips))
@@ -61,7 +62,7 @@ def _crossing(points: Sequence[SweepPoint]) -> float | None:
 def _sentence(name: str, headline: Contrast, points: Sequence[SweepPoint], flips: Sequence[Flip]) -> str:
     sides: dict[str, list[str]] = {}
     for point in points:
-        side = ("higher" if point.difference > 0 else "lower") if point.detectable else "not detectably different"
+        side = ("higher" if point.difference > 0 else "lower") if point.detectable else "unsettled"
         sides.setdefault(side, []).append(value_in(point.level))
     verdicts = "; ".join(f"{side} at {joined(values)}" for side, values in sides.items())
     parts = [f"By {name}, {METRICS[headline.metric].label} of '{headline.a}' against '{headline.b}' is {verdicts}."]

@@ -40,12 +40,13 @@ class Adviser:
         metrics = [metric for metric in dict.fromkeys(wanted) if metric in self.values and METRICS[metric].better]
         if not metrics or len(self.candidates) < 2:
             return None
-        telling = (metric for metric in metrics if self._behind(metric, self._order(metric)[0]))
+        telling = (metric for metric in metrics if self.behind(metric, self._order(metric)[0]))
         metric = next(telling, "sim_seconds" if "sim_seconds" in metrics else metrics[0])
         best, *others = self._order(metric)
-        behind = self._behind(metric, best)
+        behind = self.behind(metric, best)
         tied = [arm for arm in others if arm not in behind]
-        sentences = [self._opening(metric, best, tied), *self._margin(metric, best, behind), *self._trade(metric, best)]
+        sentences = [self._opening(metric, best, tied), *self._margin(metric, best, behind)]
+        sentences += self._trade(metric, best) if behind else ["More seeds may tell them apart."]
         return Recommendation(
             metric=metric, best=best, tied=tuple(tied), differs_in=tuple(differs_in), sentences=tuple(sentences)
         )
@@ -56,7 +57,7 @@ class Adviser:
     def _difference(self, metric: str, a: str, b: str) -> Sample:
         return Sample.of(np.subtract(self.values[metric][a], self.values[metric][b]).tolist())
 
-    def _behind(self, metric: str, best: str) -> list[str]:
+    def behind(self, metric: str, best: str) -> list[str]:
         """The arms that are detectably worse than the best, the nearest first.
 
         The best is picked after the fact, so the correction is for every pair that it could have been in.
@@ -84,14 +85,14 @@ class Adviser:
             interval = " to ".join(shown(end, unit, is_difference=True).lstrip("+") for end in (low, high))
             why = because_of(self.causes(metric, arm, best), unit)
             yield f"'{arm}' is behind by {gap} (95% interval {interval}){why}."
-            if high < MIN_SHARE_THAT_MATTERS * abs(fmean(self.values[metric][best])):
+            if abs(sample.mean) < MIN_SHARE_THAT_MATTERS * abs(fmean(self.values[metric][best])):
                 yield f"That is under {MIN_SHARE_THAT_MATTERS:.0%}, which is too little to choose by."
 
     def _trade(self, chief: str, best: str) -> Iterator[str]:
         free = []
         for metric in (metric for metric in TRADED if metric != chief and metric in self.values):
             leader, label = self._order(metric)[0], METRICS[metric].label
-            if best in self._behind(metric, leader):
+            if best in self.behind(metric, leader):
                 figures = f"{self._mean(metric, leader)} against {self._mean(metric, best)}"
                 cost = f"{METRICS[chief].label} of {self._mean(chief, leader)}"
                 yield f"The trade: '{leader}' is better in {label}, {figures}, with {cost}."

@@ -141,7 +141,7 @@ class SweepPoint(Record):
     value: float | None
     difference: float
     ci95: Interval
-    # After Holm's correction over the sweep's levels.
+    # After Bonferroni's correction, for the sweep's levels or the experiment's contrasts if those are more.
     detectable: bool
 
 
@@ -239,10 +239,23 @@ class Results(Record):
     # By compared metric: the arms from best to worst.
     ranking: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
     recommendation: Recommendation | None = None
+    # For each sweep of more than two arms: the best at each level, on the recommendation's metric.
+    sweep_winners: tuple[WinnerMap, ...] = ()
+    # The runs of sweeps over settings and profiles, which `runs` leaves out.
+    swept_runs: int = 0
 
     def shown(self, most: int) -> list[str]:
         """The metrics for a table of the arms: the first that are compared, and always lead time and dollars."""
-        names = dict.fromkeys([*self.compared[:most], "lead_seconds", "dollars", "reported_dollars", "learner_dollars"])
+        names = dict.fromkeys(
+            [
+                *self.compared[:most],
+                *("delivery",) * bool(self.recommendation),
+                "lead_seconds",
+                "dollars",
+                "reported_dollars",
+                "learner_dollars",
+            ]
+        )
         return [name for name in names if all(name in arm.means for arm in self.arms)]
 
 

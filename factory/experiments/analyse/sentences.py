@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from factory.audit.causes import CAUSES, chief_causes
 from factory.experiments.analyse.metrics import METRICS
-from factory.experiments.analyse.results import Arm, Contrast, Metric, Sensitivity
+from factory.experiments.analyse.results import Arm, Contrast, Interval, Metric, Sensitivity
 
 MAX_ARMS_NAMED = 4
 # Beside a run's own causes, a difference can hold the learner's bill, and what failed runs were charged.
@@ -67,6 +67,11 @@ def trust_in(sensitivity: Sensitivity | None, *, is_real: bool) -> str:
     flip = f" It flips near {' or '.join(flips)}." if flips else ""
     holds = f"The sign holds in {sensitivity.sign_holds:.0%} of {sensitivity.profiles} plausible profiles{ties}."
     return f"{holds}{flip} No real model has checked it."
+
+
+def verdict_on(is_detectable: bool, interval: Interval) -> str:
+    """An interval that leaves out zero may still fail the corrected test."""
+    return "detectable" if is_detectable else "may be luck" if interval[0] * interval[1] > 0 else "not detectable"
 
 
 def because_of(causes: Mapping[str, float], metric: Metric) -> str:

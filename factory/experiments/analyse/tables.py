@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from factory.experiments.analyse.results import Contrast, Headline, Results, WinnerMap
-from factory.experiments.analyse.sentences import NAMES, arm_label, shown
+from factory.experiments.analyse.sentences import NAMES, arm_label, shown, verdict_on
 
 
 def arm_rows(results: Results, names: Sequence[str]) -> list[list[str]]:
@@ -30,7 +30,7 @@ def sweep_rows(results: Results, headline: Headline) -> list[list[str]]:
     for point in (point for sweep in headline.sweeps for point in sweep.points):
         difference, *ends = (shown(figure, metric, is_difference=True) for figure in (point.difference, *point.ci95))
         interval = " to ".join(ends) if len(results.seeds) > 1 else ""
-        rows.append([point.level, difference, interval, "detectable" if point.detectable else "not detectable"])
+        rows.append([point.level, difference, interval, verdict_on(point.detectable, point.ci95)])
     return rows
 
 

@@ -78,7 +78,7 @@ class ArmMaker:
             audit=self._audit,
             is_harmless=self._is_harmless(setup, settings),
         )
-        given = before.changed(changes).model_dump() | setup.model_dump()
+        given = settings.model_dump() | setup.model_dump()
         given |= {"team_size": setup.team_size, "idle_lessons": setup.idle_lessons}
         inherited = before.shape_options.items() if self._parent else ()
         return PlannedArm(

@@ -12,7 +12,7 @@ from factory.settings import merged
 Levels = Mapping[str, Mapping[str, Any]]
 
 
-def read_factors(table: Mapping[str, Any], section: str = "factors") -> dict[str, Levels]:
+def read_factors(table: Mapping[str, Any], section: str = "factors.") -> dict[str, Levels]:
     return {factor: _levels(section, factor, given) for factor, given in _undotted(table)}
 
 
@@ -38,11 +38,11 @@ def _levels(section: str, factor: str, given: object) -> Levels:
     elif isinstance(given, Mapping) and all(isinstance(level, Mapping) for level in given.values()):
         levels = [(" ".join(name.split()), merged({}, level)) for name, level in given.items()]
         if any(not name or "," in name for name, _ in levels):
-            raise BadInput(f"{section}.{factor}: a level needs a name, with no comma in it")
+            raise BadInput(f"{section}{factor}: a level needs a name, with no comma in it")
     else:
-        raise BadInput(f"{section}.{factor}: must be a list of values, or a table of levels that each hold settings")
+        raise BadInput(f"{section}{factor}: must be a list of values, or a table of levels that each hold settings")
     if not levels:
-        raise BadInput(f"{section}.{factor}: has no levels")
+        raise BadInput(f"{section}{factor}: has no levels")
     if twice := [name for name, count in Counter(name for name, _ in levels).items() if count > 1]:
-        raise BadInput(f"{section}.{factor}: {twice[0]!r} is given twice")
+        raise BadInput(f"{section}{factor}: {twice[0]!r} is given twice")
     return dict(levels)

@@ -43,7 +43,7 @@ class Plan:
     staged: Path
     factors: Mapping[str, tuple[str, ...]]
     arms: Mapping[str, PlannedArm]
-    # The headlines' arms as each sweep changes them: by sweep, then by level, then by arm.
+    # The arms as each sweep changes them: by sweep, then by level, then by arm.
     sweeps: Mapping[str, Mapping[str, Mapping[str, PlannedArm]]] = field(default_factory=dict)
 
     @property

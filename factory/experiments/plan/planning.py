@@ -44,11 +44,12 @@ def planned(name: str | Path, overrides: Overrides | None = None) -> Iterator[Pl
 
 def _plan(path: Path, staged: Path, overrides: Overrides) -> Plan:
     spec = _read(path, overrides)
+    given = read_factors(overrides.sweeps, "--sweep ")
     problems: list[str] = []
     try:
         factors = read_factors(spec.factors)
-        sweeps = read_factors(spec.sweeps, "sweeps") | read_factors(overrides.sweeps, "--sweep")
-        _check_size(spec, math.prod(map(len, factors.values())), sum(map(len, sweeps.values())))
+        own = read_factors(spec.sweeps, "sweeps.")
+        _check_size(spec, math.prod(map(len, factors.values())), sum(map(len, (own | given).values())))
         maker = ArmMaker(spec, Stage(staged, path.parent), is_bundled=path.parent == EXPERIMENTS)
         arms, tables = {}, {}
         for levels, table in _combinations(spec, factors, overrides.settings):
@@ -61,33 +62,36 @@ def _plan(path: Path, staged: Path, overrides: Overrides) -> Plan:
         spec = _respelled(spec, list(factors), list(map(name_of, product(*factors.values()))), problems)
         if not problems:
             plan = Plan(path, spec, staged, {factor: tuple(levels) for factor, levels in factors.items()}, arms)
-            swept = {name: _swept(plan, name, levels, tables, maker) for name, levels in sweeps.items()}
-            return replace(plan, sweeps=swept)
+            sweeps = {name: _swept(plan, f"sweeps.{name}", levels, tables, maker) for name, levels in own.items()}
     except BadInput as error:
         problems = [str(error)]
-    lines = dict.fromkeys(line for problem in problems for line in problem.split("\n"))
-    raise BadInput("\n".join(placed(line, path) for line in islice(lines, MAX_PROBLEMS)))
+    if problems:
+        lines = dict.fromkeys(line for problem in problems for line in problem.split("\n"))
+        raise BadInput("\n".join(placed(line, path) for line in islice(lines, MAX_PROBLEMS)))
+    sweeps |= {name: _swept(plan, f"--sweep {name}", levels, tables, maker) for name, levels in given.items()}
+    return replace(plan, sweeps=sweeps)
 
 
 def _swept(
-    plan: Plan, sweep: str, levels: Levels, tables: Mapping[str, Mapping[str, Any]], maker: ArmMaker
+    plan: Plan, source: str, levels: Levels, tables: Mapping[str, Mapping[str, Any]], maker: ArmMaker
 ) -> dict[str, dict[str, PlannedArm]]:
-    """The headlines' arms at each level of a sweep."""
+    """The arms at each level of a sweep: those of the file's headlines, or all where it has none."""
     if len(levels) < 2:
-        raise BadInput(f"sweeps.{sweep}: give at least two values")
+        raise BadInput(f"{source}: give at least two values")
     keys = sorted({key for level in levels.values() for key in merged({}, level)})
     if strange := [key for key in keys if key not in KEYS]:
-        raise BadInput(f"sweeps.{sweep}: {unknown('setting', strange[0], KEYS)}")
+        raise BadInput(f"{source}: {unknown('setting', strange[0], KEYS)}")
+    pairs = [(h.a, h.b) for h in plan.spec.headlines] or [(pair.a.name, pair.b.name) for pair in plan.pairs]
+    names = [name for name in plan.arms if any(name in pair for pair in pairs)]
     swept: dict[str, dict[str, PlannedArm]] = {}
     for level, changes in levels.items():
-        names = dict.fromkeys(name for headline in plan.headlines for name in (headline.a, headline.b))
         try:
             arms = {name: maker.arm(plan.arms[name].levels, merged(tables[name], changes)) for name in names}
         except BadInput as error:
-            raise BadInput(f"sweeps.{sweep}: at {level}: {error}") from None
-        for a, b in ((headline.a, headline.b) for headline in plan.headlines):
+            raise BadInput(f"{source}: at {level}: {error}") from None
+        for a, b in pairs:
             if lost := {*plan.arms[a].differs_in(plan.arms[b])} - {*arms[a].differs_in(arms[b])}:
-                raise BadInput(f"sweeps.{sweep}: {a!r} and {b!r} are compared on {min(lost)}, so it cannot be swept")
+                raise BadInput(f"{source}: {a!r} and {b!r} are compared on {min(lost)}, so it cannot be swept")
         # A value that an arm has anyway needs no new runs.
         swept[level] = {n: arm if arm.differs_in(plan.arms[n]) else plan.arms[n] for n, arm in arms.items()}
     return swept
@@ -118,9 +122,8 @@ def _combinations(
 def _check_size(spec: ExperimentFile, arms: int, swept_levels: int) -> None:
     if arms < 2:
         raise BadInput("factors: give at least two levels, or there is nothing to compare")
-    repeats = spec.sensitivity.profiles * spec.sensitivity.seeds + swept_levels * spec.seeds
-    runs = arms * spec.seeds + 2 * max(len(spec.headlines), 1) * repeats
-    arms += swept_levels
+    arms += swept_levels * min(2 * len(spec.headlines) or arms, arms)
+    runs = arms * spec.seeds + 2 * max(len(spec.headlines), 1) * spec.sensitivity.profiles * spec.sensitivity.seeds
     if arms > MAX_ARMS or runs > MAX_RUNS:
         raise BadInput(f"{arms:,} arms and {runs:,} runs are over the limit of {MAX_ARMS:,} and {MAX_RUNS:,}")
     if 0 < spec.sensitivity.profiles < MIN_PROFILES:

@@ -1,5 +1,6 @@
 """The values that `--sweep SETTING` tries. docs/experiments.md gives the source of each."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from factory.errors import BadInput, unknown
@@ -18,11 +19,14 @@ RANGES: dict[str, list[Any]] = {
 }
 
 
-def parse_sweep(text: str) -> tuple[str, list[Any]]:
-    """`SETTING=A,B,C` from the command line, or a setting alone for its usual range."""
-    key, equals, values = text.partition("=")
-    if equals:
-        return plain_key(key), [value.strip() for value in values.split(",") if value.strip()]
-    if plain_key(key) not in RANGES:
-        raise BadInput(f"--sweep: {unknown('range', key, RANGES)} For another setting give values, as in needs=2,4,8.")
-    return plain_key(key), RANGES[plain_key(key)]
+def parse_sweeps(texts: Iterable[str]) -> dict[str, list[Any]]:
+    """Each is `SETTING=A,B,C` from the command line, or a setting alone for its usual range."""
+    sweeps: dict[str, list[Any]] = {}
+    for text in texts:
+        key, equals, given = text.partition("=")
+        if not equals and plain_key(key) not in RANGES:
+            how = "Give --sweep once for each setting, and values for any other, as in needs=2,4,8."
+            raise BadInput(f"--sweep: {unknown('range', key, RANGES)} {how}")
+        values = [value.strip() for value in given.split(",") if value.strip()] if equals else RANGES[plain_key(key)]
+        sweeps.setdefault(plain_key(key), []).extend(values)
+    return sweeps

@@ -76,7 +76,7 @@ class ExperimentFile(Record):
     winners: str = Field(default="", description="The factor whose best level is mapped.")
     audit: bool = Field(default=False, description="Count findings even if no metric needs them.")
     keep: Literal["some", "all", "first", "failed"] = "some"
-    sweeps: dict[str, Any] = Field(default={}, description="Like factors, but each is tried alone on the headlines.")
+    sweeps: dict[str, Any] = Field(default={}, description="Like factors, but each is tried alone.")
     sensitivity: SensitivityTable = SensitivityTable()
 
 

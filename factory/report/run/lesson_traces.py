@@ -32,8 +32,11 @@ class LessonTraces:
         self._reads: defaultdict[str, list[Source]] = defaultdict(list)
         # By agent, each wording of what the frame told it. A mail has a sender's name, and is not among them.
         self._briefings: defaultdict[str, dict[str, Source]] = defaultdict(dict)
+        self._mails: defaultdict[str, list[e.MailSent]] = defaultdict(list)
         for event in run.events:
-            if isinstance(event, e.ToolRan) and event.output.startswith("---") and not event.failed:
+            if isinstance(event, e.MailSent):
+                self._mails[event.to].append(event)
+            elif isinstance(event, e.ToolRan) and event.output.startswith("---") and not event.failed:
                 self._reads[skills.id_in(event.output)].append(Source(event.session, event.message, agent=event.agent))
             elif isinstance(event, e.MessageAdded) and not event.message.get("name"):
                 text = "".join(part.get("text", "") for part in event.message["parts"])
@@ -46,6 +49,14 @@ class LessonTraces:
         if not event or (source.run and source.run != self._run_name(source.session)):
             return None
         return Cited(f"../{self._places.page_of(event.seq)}#m{source.message:d}", event.t)
+
+    def teller_of(self, item: Item) -> str:
+        """Who had mailed a rule's words to the agent that later wrote it down itself, or nothing."""
+        source = item.sources[0] if item.sources and item.kind == "rule" else None
+        if not source or not (written := self.cite(source)):
+            return ""
+        mails = self._mails.get(source.agent, ())
+        return next((mail.sender for mail in mails if mail.t <= written.seconds and item.text in mail.body), "")
 
     def reads_of(self, item: Item) -> list[Source]:
         """Only the learner records uses, so under any other learning these are all that shows a skill in use."""
