@@ -1,6 +1,6 @@
 """Finished runs, memories and experiments, for programs and notebooks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -95,6 +95,7 @@ def run_experiment(
     workers: int | None = None,
     out: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
+    sweeps: Mapping[str, Sequence[Any]] | None = None,
     sandbox: bool = True,
 ) -> Experiment:
     """Runs a bundled experiment or a file, or goes on with the one in `out`."""
@@ -106,7 +107,9 @@ def run_experiment(
 
     if workers is not None and workers < 1:
         raise BadInput(f"workers must be at least 1, not {workers}")
-    with planned(experiment, Overrides({} if seeds is None else {"seeds": seeds}, dict(settings or {}), None)) as plan:
+    swept = {setting: list(values) for setting, values in (sweeps or {}).items()}
+    overrides = Overrides({} if seeds is None else {"seeds": seeds}, dict(settings or {}), sweeps=swept)
+    with planned(experiment, overrides) as plan:
         folder = Path(out).expanduser() if out else free_name(plan.name)
         results = run_plan(plan, folder, Resources(workers, permissions=Permissions(sandbox)))
     rows = [row.flat(results.metrics) for row in read_rows(folder)]

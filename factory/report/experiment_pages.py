@@ -62,15 +62,12 @@ def write_experiment(site: Site, folder: Path, host: Host, runs_an_arm: int) -> 
         "index.html",
         "overview.html",
         chief=min(metrics, key=lambda metric: metric.name != advised, default=None),
-        sweep_winners=[
-            publish(site, f"sweep-winners-{number}", draw.winners_plot(results, winners))
-            for number, winners in enumerate(results.sweep_winners, 1)
-        ],
         curves={name: _plot(site, f"curve-{n}", draw.curves_plot, results, name) for n, name in enumerate(curved, 1)},
         sweeps=[
-            (sweep, _plot(site, f"sweep-{number}-{n}", draw.sweep_plot, results, headline, sweep))
+            (headline, sweep, _plot(site, f"sweep-{number}-{n}", draw.sweep_plot, results, headline, sweep))
             for number, headline in enumerate(results.headlines, 1)
             for n, sweep in enumerate(headline.sweeps, 1)
+            if not sweep.is_flat
         ],
         sensitivities=[
             (headline, _plot(site, f"sensitivity-{number}", draw.sensitivity_plot, results, headline))

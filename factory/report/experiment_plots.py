@@ -154,6 +154,7 @@ def _draw_intervals(axes: Axes, rows: Sequence[_Row], metric: Metric, is_narrow:
         axes.plot(middle * scale, y, "o", color=colour)
     if is_narrow:
         axes.set_yticks([])
+        axes.locator_params(axis="x", nbins=4)
         for y, (label, *_) in enumerate(rows):
             place = axes.get_yaxis_transform()
             axes.text(0.02, y - 0.15, _fitted(label, True), transform=place, va="bottom", fontsize=8, in_layout=False)

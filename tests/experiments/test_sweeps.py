@@ -2,10 +2,11 @@ import json
 
 import pytest
 
+import factory
 from factory.cli.main import main
 from factory.errors import BadInput
 from factory.experiments.analyse import flips
-from factory.experiments.analyse.results import Contrast, read_results
+from factory.experiments.analyse.results import Cell, Contrast, WinnerMap, read_results
 from factory.experiments.analyse.statistics import Sample
 from factory.experiments.plan.planning import Overrides, planned
 from factory.experiments.plan.ranges import RANGES
@@ -62,7 +63,7 @@ def test_a_sweep_repeats_the_headline_as_separate_runs_would(tmp_path, run, caps
     assert main([*command, "--seeds", "1"]) == 0
     assert sweep["sentence"] in capsys.readouterr().out
     write_report([tmp_path / "out"], tmp_path / "pages", Host(sandbox=False), runs_an_arm=0)
-    assert "Does this difference depend on slots?" in (tmp_path / "pages/index.html").read_text()
+    assert "Does the difference in time depend on slots?" in (tmp_path / "pages/index.html").read_text()
 
 
 @pytest.mark.parametrize("setting", RANGES)
@@ -83,7 +84,8 @@ def test_a_level_that_is_the_experiments_own_setting_shares_its_runs(tmp_path):
         ("slots = [1]", "at least two"),
         ("slots = [0, 1]", "at slots=0"),
         ("slots = 2", "must be a list"),
-        ("generated_tokens_per_second = [1, 2]", "compared on generated_tokens_per_second"),
+        ("generated_tokens_per_second = [1, 2]", "differ in generated_tokens_per_second"),
+        ("thinking_tokens = [1, 2]", "did you mean 'profile.thinking_tokens'"),
     ],
 )
 def test_a_mistaken_sweep_is_named_before_any_run(tmp_path, sweep, cause):
@@ -116,7 +118,24 @@ def test_with_no_headlines_every_arm_is_swept_and_the_best_leads(tmp_path, capsy
     first = results.headlines[0].contrast
     assert (first.metric, first.a, first.b) == ("sim_seconds", "latency_seconds=0", "latency_seconds=60")
     assert [(cell.winner, len(cell.means)) for cell in results.sweep_winners[0].cells] == [(first.a, 3)] * 2
-    assert "12 more runs for sweeps" in capsys.readouterr().out
+    out = capsys.readouterr().out
+    assert "12 more runs for sweeps" in out and "served at different speeds" in out
+    assert results.recommendation.sentences[-1].startswith("By server, the best is")
+
+
+def test_every_change_of_the_best_arm_is_placed():
+    means = {"x=0": {"a": 1, "b": 2, "c": 9}, "x=300": {"a": 5, "b": 4, "c": 6}, "x=900": {"a": 9, "b": 8, "c": 4}}
+    cells = [Cell(levels={"x": x}, winner=min(own, key=own.get), clear=True, means=own) for x, own in means.items()]
+    assert flips.who_wins(WinnerMap(factor="arm", metric="sim_seconds", cells=tuple(cells))) == (
+        "By x, the best is 'a' at 0; 'b' at 300; 'c' at 900. 'b' overtakes 'a' near 150. 'c' overtakes 'b' near 500."
+    )
+
+
+def test_python_can_sweep_and_is_told_what_the_best_arm_sets(tmp_path):
+    (tmp_path / "e.toml").write_text(FILE)
+    made = factory.run_experiment(tmp_path / "e.toml", seeds=1, workers=1, sweeps={"slots": (1, 2)}, out=tmp_path / "o")
+    assert made.results["swept_runs"] == 2
+    assert "'quick' sets generated_tokens_per_second=40." in made.results["recommendation"]["sentences"]
 
 
 def test_a_mistake_on_the_command_line_is_not_blamed_on_the_file(tmp_path):

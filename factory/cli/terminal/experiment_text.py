@@ -43,9 +43,10 @@ def sections_of(results: Results) -> Iterator[str]:
         yield _contrasts_table(contrasts, results)
     if causes := [h.contrast for h in results.headlines if h.contrast.causes][:MAX_CAUSES_SHOWN]:
         yield table(cause_rows(results, causes))
-    for headline in [headline for headline in results.headlines if headline.sweeps][:MAX_SWEEPS_SHOWN]:
+    swept = [headline for headline in results.headlines if not all(sweep.is_flat for sweep in headline.sweeps)]
+    for headline in swept[:MAX_SWEEPS_SHOWN]:
         yield "\n".join([*(sweep.sentence for sweep in headline.sweeps), table(sweep_rows(results, headline))])
-    for winners in (*results.sweep_winners, *results.winner_maps[:MAX_MAPS_SHOWN]):
+    for winners in results.winner_maps[:MAX_MAPS_SHOWN]:
         if len(winners.cells) > 1:
             yield f"{table(map_rows(results, winners))}\n?: not detectably ahead of all the others"
     if is_many:

@@ -8,8 +8,8 @@ from statistics import fmean
 import numpy as np
 
 from factory.audit.causes import CAUSES
+from factory.experiments.analyse import flips, sentences
 from factory.experiments.analyse import results as r
-from factory.experiments.analyse import sentences
 from factory.experiments.analyse.lineage import lineage_in
 from factory.experiments.analyse.metrics import METRICS
 from factory.experiments.analyse.recommendation import Adviser, ranked
@@ -31,6 +31,7 @@ _MEANT_TO_CHANGE = {
 }
 # Arms that differ in these do different jobs, so none is the one to choose.
 _OF_THE_JOB = {"scenario", "needs"}
+_SPEEDS = {"server", "latency_seconds", "prompt_tokens_per_second", "generated_tokens_per_second"}
 
 
 class Analysis:
@@ -55,6 +56,10 @@ class Analysis:
         recommendation = self._recommendation(
             [*(headline.metric for headline in plan.spec.headlines), *compared], contrasts
         )
+        sweep_winners = tuple(self._sweeps.winners(recommendation.metric)) if recommendation else ()
+        if recommendation:
+            said = (*recommendation.sentences, *self._recipe(recommendation), *map(flips.who_wins, sweep_winners))
+            recommendation = recommendation.model_copy(update={"sentences": said})
         headlines = list(self._headlines(contrasts, recommendation))
         answers = [*(recommendation.sentences if recommendation else ()), *(h.contrast.sentence for h in headlines)]
         return r.Results(
@@ -79,7 +84,7 @@ class Analysis:
             warnings=tuple(dict.fromkeys([*self._warnings(contrasts), *self._cautions(recommendation)])),
             ranking={metric: ranked(metric, self._values[metric]) for metric in compared},
             recommendation=recommendation,
-            sweep_winners=tuple(self._sweeps.winners(recommendation.metric)) if recommendation else (),
+            sweep_winners=sweep_winners,
             swept_runs=self._sweeps.runs,
         )
 
@@ -103,6 +108,14 @@ class Analysis:
         differs_in = [key for key in differs_in if key in chosen]
         apart = [(contrast.metric, {contrast.a, contrast.b}) for contrast in contrasts if contrast.detectable]
         return Adviser(self._values, [arm.name for arm in arms], apart, self._causes).recommend(wanted, differs_in)
+
+    def _recipe(self, advice: r.Recommendation) -> Iterator[str]:
+        """What to set in order to have the best arm, where its name does not say."""
+        given = self._plan.arms[advice.best].recipe.settings
+        # A value with a slash names a staged file, which means nothing to the reader.
+        own = [f"{k}={v}" for k, v in given.items() if k in advice.differs_in and isinstance(v, str | int | float)]
+        if own := [setting for setting in own if setting not in advice.best and "/" not in setting]:
+            yield f"'{advice.best}' sets {sentences.joined(own)}."
 
     def _causes(self, metric: str, a: str, b: str) -> dict[str, float]:
         """What the difference `a` minus `b` is made of, or nothing if the metric has no split."""
@@ -278,6 +291,8 @@ class Analysis:
         if advice and self._plan.sweeps and all(arm.name != advice.best for arm in self._plan.swept_arms):
             yield f"'{advice.best}' is in no headline, so it was not swept."
         arms = self._plan.arms.values()
+        if advice and not _SPEEDS.isdisjoint(advice.differs_in):
+            yield "The arms are served at different speeds, so a cause can grow though its turns are the same."
         varies_learning = len({(arm.given["learning"], arm.given["sharing"]) for arm in arms}) > 1
         if varies_learning and not any(map(any, self._values.get("hazard_hits", {"": [1]}).values())):
             yield "No arm met a hazard, so there was little to learn, and learning could hardly pay."

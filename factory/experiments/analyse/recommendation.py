@@ -74,7 +74,8 @@ class Adviser:
         label, mean = METRICS[metric].label, self._mean(metric, best)
         if len(tied) == len(self.candidates) - 1:
             return f"'{best}' has the best mean in {label}, {mean}, but these runs cannot tell any other arm from it."
-        others = f", though {listed(tied)} cannot be told from it" if tied else ""
+        figures = {arm: f" ({self._mean(metric, arm)})" for arm in tied}
+        others = f", though these runs cannot tell {listed(tied, figures)} from it" if tied else ""
         return f"'{best}' is best in {label}, at {mean}{others}."
 
     def _margin(self, metric: str, best: str, behind: Sequence[str]) -> Iterator[str]:

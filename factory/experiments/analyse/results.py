@@ -162,6 +162,11 @@ class Sweep(Record):
     flips: tuple[Flip, ...]
     sentence: str
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether the arms never differ at all."""
+        return not any(end for point in self.points for end in point.ci95)
+
 
 class Headline(Record):
     contrast: Contrast
@@ -239,7 +244,7 @@ class Results(Record):
     # By compared metric: the arms from best to worst.
     ranking: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
     recommendation: Recommendation | None = None
-    # For each sweep of more than two arms: the best at each level, on the recommendation's metric.
+    # For each sweep: the best arm at each level, on the recommendation's metric.
     sweep_winners: tuple[WinnerMap, ...] = ()
     # The runs of sweeps over settings and profiles, which `runs` leaves out.
     swept_runs: int = 0

@@ -7,6 +7,8 @@ from factory.experiments.analyse.metrics import METRICS
 from factory.experiments.analyse.results import Arm, Contrast, Interval, Metric, Sensitivity
 
 MAX_ARMS_NAMED = 4
+# From here on, two decimals of an hour say enough.
+MAX_SECONDS_SHOWN = 99.5
 # Beside a run's own causes, a difference can hold the learner's bill, and what failed runs were charged.
 NAMES = CAUSES | {"learner": "the learner", "failed_runs": "the charge for failed runs"}
 
@@ -19,6 +21,8 @@ def shown(value: float, metric: Metric, *, is_difference: bool = False) -> str:
     if metric.unit == "dollars":
         return f"{'-' if value < 0 else sign}${abs(value):,.2f}"
     if metric.unit == "seconds":
+        if 0 < abs(value) < MAX_SECONDS_SHOWN:
+            return f"{value:{sign}.2g} s"
         return f"{value / 3600:{sign}.2f} h"
     return f"{value / 1000:{sign},.1f}k" if metric.unit == "tokens" else f"{value:{sign}.2f}"
 
@@ -80,8 +84,8 @@ def because_of(causes: Mapping[str, float], metric: Metric) -> str:
     return f", chiefly from {joined(chief)}" if chief else ""
 
 
-def listed(arms: Sequence[str]) -> str:
-    names = [f"'{arm}'" for arm in arms[:MAX_ARMS_NAMED]]
+def listed(arms: Sequence[str], remarks: Mapping[str, str] | None = None) -> str:
+    names = [f"'{arm}'{remarks[arm] if remarks else ''}" for arm in arms[:MAX_ARMS_NAMED]]
     return joined([*names, f"{len(arms) - len(names)} more"] if arms[MAX_ARMS_NAMED:] else names)
 
 

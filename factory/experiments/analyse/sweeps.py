@@ -45,12 +45,12 @@ class Sweeps:
             yield flips.analyse(name, contrast, samples, len(self._plan.pairs))
 
     def winners(self, metric: str) -> Iterator[WinnerMap]:
-        """The best arm at each level. Of two arms, the difference says as much."""
+        """The best arm at each level, of those that were swept."""
         for name, levels in self._plan.sweeps.items():
             cells = []
-            for level, swept in levels.items():
-                arms = {key: arm for key, arm in swept.items() if not arm.recipe.setup.control}
-                if len(arms) > 2 and (columns := self._values(metric, *map(self._schedule.of_arm, arms.values()))):
+            for level in flips.in_order(levels):
+                arms = {key: arm for key, arm in levels[level].items() if not arm.recipe.setup.control}
+                if len(arms) > 1 and (columns := self._values(metric, *map(self._schedule.of_arm, arms.values()))):
                     values = dict(zip(arms, columns, strict=True))
                     best, means = ranked(metric, values)[0], {arm: fmean(own) for arm, own in values.items()}
                     behind = Adviser({metric: values}, list(arms), (), lambda *_: {}).behind(metric, best)

@@ -17,6 +17,7 @@ from factory.experiments.plan.factors import Levels, plain_key, read_factors
 from factory.experiments.plan.plan import Plan, PlannedArm
 from factory.experiments.plan.spec import MAX_ARMS, MAX_RUNS, ExperimentFile, find_experiment
 from factory.experiments.plan.staging import Stage
+from factory.profile import Profile
 from factory.settings import merged
 from factory.userfiles import load, placed, validate
 
@@ -80,7 +81,8 @@ def _swept(
         raise BadInput(f"{source}: give at least two values")
     keys = sorted({key for level in levels.values() for key in merged({}, level)})
     if strange := [key for key in keys if key not in KEYS]:
-        raise BadInput(f"{source}: {unknown('setting', strange[0], KEYS)}")
+        known = [*KEYS, *(f"profile.{name}" for name in Profile.model_fields)]
+        raise BadInput(f"{source}: {unknown('setting', strange[0], known)}")
     pairs = [(h.a, h.b) for h in plan.spec.headlines] or [(pair.a.name, pair.b.name) for pair in plan.pairs]
     names = [name for name in plan.arms if any(name in pair for pair in pairs)]
     swept: dict[str, dict[str, PlannedArm]] = {}
@@ -91,7 +93,9 @@ def _swept(
             raise BadInput(f"{source}: at {level}: {error}") from None
         for a, b in pairs:
             if lost := {*plan.arms[a].differs_in(plan.arms[b])} - {*arms[a].differs_in(arms[b])}:
-                raise BadInput(f"{source}: {a!r} and {b!r} are compared on {min(lost)}, so it cannot be swept")
+                raise BadInput(
+                    f"{source}: {a!r} and {b!r} differ in {min(lost & {*keys} or lost)}, which this would undo"
+                )
         # A value that an arm has anyway needs no new runs.
         swept[level] = {n: arm if arm.differs_in(plan.arms[n]) else plan.arms[n] for n, arm in arms.items()}
     return swept
@@ -101,7 +105,7 @@ def _read(path: Path, overrides: Overrides) -> ExperimentFile:
     table = load(path, ExperimentFile).model_dump() | dict(overrides.file)
     if overrides.profiles is not None:
         table["sensitivity"]["profiles"] = overrides.profiles
-    return validate(table, ExperimentFile, "the command line")
+    return validate(table, ExperimentFile, "the options")
 
 
 def _combinations(

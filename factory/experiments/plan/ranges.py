@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from factory.errors import BadInput, unknown
+from factory.errors import BadInput
 from factory.experiments.plan.factors import plain_key
 
 RANGES: dict[str, list[Any]] = {
@@ -25,8 +25,10 @@ def parse_sweeps(texts: Iterable[str]) -> dict[str, list[Any]]:
     for text in texts:
         key, equals, given = text.partition("=")
         if not equals and plain_key(key) not in RANGES:
-            how = "Give --sweep once for each setting, and values for any other, as in needs=2,4,8."
-            raise BadInput(f"--sweep: {unknown('range', key, RANGES)} {how}")
+            raise BadInput(
+                f"--sweep {key}: give one setting and its values, as in --sweep needs=2,4,8. "
+                f"Only these have values of their own: {', '.join(RANGES)}."
+            )
         values = [value.strip() for value in given.split(",") if value.strip()] if equals else RANGES[plain_key(key)]
         sweeps.setdefault(plain_key(key), []).extend(values)
     return sweeps
