@@ -14,7 +14,7 @@ from pathlib import Path
 
 from factory.cli.terminal.output import markdown_table
 from factory.experiments.analyse import tables
-from factory.experiments.analyse.results import Results
+from factory.experiments.analyse.results import Headline, Results
 from factory.experiments.execute.running import run_plan
 from factory.experiments.plan.planning import Overrides, planned
 from factory.experiments.plan.ranges import parse_sweeps
@@ -26,7 +26,7 @@ _MIX = [{"metric": metric, "a": "mix", "b": "long-running"} for metric in ("sim_
 # What is asked of an experiment beyond its file.
 EXTRAS = {
     "designs": Overrides(
-        {"headlines": _MIX},
+        {"headlines": _MIX, "seeds": 10},
         profiles=12,
         sweeps=parse_sweeps(["prompt_cache_tokens=32768,262144,1048576", "price.cache_read=0.06,0.3", "needs=3,7,14"]),
     ),
@@ -48,7 +48,7 @@ def paragraphs(results: Results, part: str) -> Iterator[str]:
     headlines = [headline for headline in results.headlines if headline.contrast.metric in metrics]
     if kind == "advice":
         assert results.recommendation
-        yield " ".join(results.recommendation.sentences)
+        yield "\n".join(f"- {sentence}" for sentence in results.recommendation.sentences)
     elif kind == "arms":
         yield markdown_table(tables.arm_rows(results, metrics))
     elif kind == "headlines":
@@ -56,9 +56,8 @@ def paragraphs(results: Results, part: str) -> Iterator[str]:
     elif kind == "causes":
         yield markdown_table(tables.cause_rows(results, [headline.contrast for headline in headlines]))
     elif kind == "sweeps":
-        for headline in headlines:
-            yield markdown_table(tables.sweep_rows(results, headline))
-            yield from (sweep.sentence for sweep in headline.sweeps if sweep.flips)
+        yield markdown_table(_sweep_rows(results, headlines))
+        yield from (sweep.sentence for headline in headlines for sweep in headline.sweeps if sweep.flips)
     elif kind == "map":
         for winners in (winners for winners in results.winner_maps if winners.metric in metrics):
             yield _image(results, winners.metric, "The best design", plots.winners_plot(results, winners))
@@ -66,6 +65,18 @@ def paragraphs(results: Results, part: str) -> Iterator[str]:
         yield from (_image(results, m, "Each need's figure", plots.curves_plot(results, m)) for m in metrics)
     else:
         raise ValueError(f"findings.md asks for an unknown part: {part}")
+
+
+def _sweep_rows(results: Results, headlines: list[Headline]) -> list[list[str]]:
+    """The headlines' sweeps side by side, with the detectable differences in bold."""
+    rows = {"": [""]}
+    for headline in headlines:
+        (contrast, label, *_), *points = tables.sweep_rows(results, headline)
+        rows[""].append(f"{contrast}: {label}")
+        for level, difference, interval, verdict in points:
+            figure = f"**{difference}**" if verdict == "detectable" else difference
+            rows.setdefault(level, [f"`{level}`"]).append(f"{figure} ({interval})")
+    return list(rows.values())
 
 
 def _image(results: Results, metric: str, caption: str, svg: str) -> str:

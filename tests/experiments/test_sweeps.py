@@ -131,6 +131,17 @@ def test_every_change_of_the_best_arm_is_placed():
     )
 
 
+def test_a_sweep_of_some_arms_calls_none_the_best_of_all(tmp_path):
+    arms = 'scenario = "greeter"\nseeds = 1\nsettings.learning = "none"\nfactors.latency_seconds = [90, 60, 0]\n'
+    slow = 'headlines = [{ metric = "sim_seconds", a = "latency_seconds=60", b = "latency_seconds=90" }]'
+    (tmp_path / "e.toml").write_text(arms + slow)
+    assert (
+        main(["experiment", str(tmp_path / "e.toml"), "--sweep=slots=1,2", "--workers=1", f"--out={tmp_path}/o"]) == 0
+    )
+    last = read_results(tmp_path / "o").recommendation.sentences[-1]
+    assert last.startswith("By slots, the best of 'latency_seconds=") and "latency_seconds=0" not in last
+
+
 def test_python_can_sweep_and_is_told_what_the_best_arm_sets(tmp_path):
     (tmp_path / "e.toml").write_text(FILE)
     made = factory.run_experiment(tmp_path / "e.toml", seeds=1, workers=1, sweeps={"slots": (1, 2)}, out=tmp_path / "o")

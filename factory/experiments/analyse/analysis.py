@@ -58,7 +58,9 @@ class Analysis:
         )
         sweep_winners = tuple(self._sweeps.winners(recommendation.metric)) if recommendation else ()
         if recommendation:
-            said = (*recommendation.sentences, *self._recipe(recommendation), *map(flips.who_wins, sweep_winners))
+            rivals = [name for name, arm in plan.arms.items() if not arm.recipe.setup.control]
+            changes = (flips.who_wins(winners, rivals) for winners in sweep_winners)
+            said = (*recommendation.sentences, *self._recipe(recommendation), *changes)
             recommendation = recommendation.model_copy(update={"sentences": said})
         headlines = list(self._headlines(contrasts, recommendation))
         answers = [*(recommendation.sentences if recommendation else ()), *(h.contrast.sentence for h in headlines)]

@@ -37,14 +37,19 @@ def in_order(levels: Iterable[str]) -> dict[str, float | None]:
     return dict(sorted(numbers.items(), key=lambda entry: entry[1] or 0))
 
 
-def who_wins(winners: WinnerMap) -> str:
-    """The best arm at each level of a sweep, and where one clear winner gives way to another."""
+def who_wins(winners: WinnerMap, rivals: Iterable[str] = ()) -> str:
+    """The best arm at each level of a sweep, and where one clear winner gives way to another.
+
+    If some of the `rivals` were not swept, it names the arms that were.
+    """
     (name,) = winners.cells[0].levels
     cells = {cell.levels[name]: cell for cell in winners.cells}
     values, places = in_order(cells), dict[str, list[str]]()
     for level, cell in cells.items():
         places.setdefault(f"'{cell.winner}'" if cell.clear else "unsettled", []).append(value_in(level))
-    parts = [f"By {name}, the best is {'; '.join(f'{who} at {joined(at)}' for who, at in places.items())}."]
+    swept = winners.cells[0].means
+    among = "" if set(rivals) <= set(swept) else f" of {joined([repr(arm) for arm in swept])}"
+    parts = [f"By {name}, the best{among} is {'; '.join(f'{who} at {joined(at)}' for who, at in places.items())}."]
     for before, after in pairwise(level for level, cell in cells.items() if cell.clear):
         old, new = cells[before].winner, cells[after].winner
         between = list(cells)[list(cells).index(before) : list(cells).index(after) + 1]
