@@ -71,10 +71,11 @@ def _sweep_rows(results: Results, headlines: list[Headline]) -> list[list[str]]:
     """The headlines' sweeps side by side, with the detectable differences in bold."""
     rows = {"": [""]}
     for headline in headlines:
-        (contrast, label, *_), *points = tables.sweep_rows(results, headline)
+        (contrast, label, *_), *cells = tables.sweep_rows(results, headline)
+        points = (point for sweep in headline.sweeps for point in sweep.points)
         rows[""].append(f"{contrast}: {label}")
-        for level, difference, interval, verdict in points:
-            figure = f"**{difference}**" if verdict == "detectable" else difference
+        for point, (level, difference, interval, _) in zip(points, cells, strict=True):
+            figure = f"**{difference}**" if point.detectable else difference
             rows.setdefault(level, [f"`{level}`"]).append(f"{figure} ({interval})")
     return list(rows.values())
 

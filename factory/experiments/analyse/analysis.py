@@ -47,6 +47,8 @@ class Analysis:
         values = {metric: charged(metric, list(self._scores.values())) for metric in METRICS}
         # By metric, then by arm.
         self._values = {metric: dict(zip(plan.arms, arms, strict=True)) for metric, arms in values.items() if arms}
+        # A control has lessons from the scenario's answers, which nobody can deploy.
+        self._rivals = {name: arm for name, arm in plan.arms.items() if not arm.recipe.setup.control}
 
     def results(self) -> r.Results:
         plan = self._plan
@@ -58,8 +60,7 @@ class Analysis:
         )
         sweep_winners = tuple(self._sweeps.winners(recommendation.metric)) if recommendation else ()
         if recommendation:
-            rivals = [name for name, arm in plan.arms.items() if not arm.recipe.setup.control]
-            changes = (flips.who_wins(winners, rivals) for winners in sweep_winners)
+            changes = (flips.who_wins(winners, self._rivals) for winners in sweep_winners)
             said = (*recommendation.sentences, *self._recipe(recommendation), *changes)
             recommendation = recommendation.model_copy(update={"sentences": said})
         headlines = list(self._headlines(contrasts, recommendation))
@@ -96,10 +97,7 @@ class Analysis:
         return [m for m in METRICS if not all(np.isnan(scores.columns[m]).all() for scores in self._scores.values())]
 
     def _recommendation(self, wanted: Sequence[str], contrasts: Sequence[r.Contrast]) -> r.Recommendation | None:
-        # A control has lessons from the scenario's answers, which nobody can deploy.
-        arms = [
-            arm for arm in self._plan.arms.values() if not arm.recipe.setup.control and not self._without_a_run(arm)
-        ]
+        arms = [arm for arm in self._rivals.values() if not self._without_a_run(arm)]
         differs_in = (
             [key for key in arms[0].given if any(a.given[key] != arms[0].given[key] for a in arms)] if arms else []
         )
